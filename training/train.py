@@ -14,6 +14,7 @@ from htr_tf.errors import HtrError, OutputError
 from training.chatter import import_quietly
 from training.run_folder import claim, remove_checkpoints
 from training.settings import DEFAULT_MINUTES, Budget, Settings
+from training.words.scripts import DEFAULT_SCRIPT, SCRIPTS
 
 # A resumed run may be given a new budget, or be moved to another folder.
 _FREE_ON_RESUME = {"output", "minutes", "cpu_minutes", "steps", "patience"}
@@ -58,6 +59,7 @@ def _add_words(tasks: argparse._SubParsersAction) -> None:
     add("--samples", type=number(int, 1), metavar="N", help="train on only so many of its samples")
     add("--synthetic", type=number(float, 0, 0.95), metavar="SHARE", help="of synthetic writing mixed in")
     add("--materials", type=Path, metavar="DIR", help="fonts, text and letters for synthetic writing")
+    add("--script", choices=SCRIPTS, help=f"to draw (default: that of --from, or else {DEFAULT_SCRIPT})")
     add("--validation", type=Path, nargs="+", default=[], metavar="PATH", help="more sets, only watched")
     add("--architecture", choices=["compact", "large", "reference"], help="default: compact")
     add("--pooling", choices=["max", "average"], help="of reference, over the height (default: average)")
@@ -78,6 +80,13 @@ def _add_detector(tasks: argparse._SubParsersAction) -> None:
     add("--data", type=Path, metavar="PATH", help="pages with word outlines; without it, synthetic pages")
     add("--synthetic", type=number(float, 0, 0.95), metavar="SHARE", help="of synthetic pages (default 0.5)")
     add("--materials", type=Path, metavar="DIR", help="fonts, text and real lines for synthetic pages")
+
+
+def _add_layout(tasks: argparse._SubParsersAction) -> None:
+    add = _add_task(tasks, "layout", "training.layout.task", "Train the segmenter of a page's zones.")
+    add("--data", type=Path, metavar="PATH", help="pages with ALTO or PAGE; without it, synthetic pages")
+    add("--synthetic", type=number(float, 0, 0.95), metavar="SHARE", help="of synthetic pages mixed in")
+    add("--materials", type=Path, metavar="DIR", help="fonts and text for synthetic pages")
 
 
 def _add_hmm(tasks: argparse._SubParsersAction) -> None:
@@ -103,6 +112,7 @@ def _parser() -> argparse.ArgumentParser:
     _add_words(tasks)
     _add_letters(tasks)
     _add_detector(tasks)
+    _add_layout(tasks)
     _add_hmm(tasks)
     _add_language(tasks)
     return parser

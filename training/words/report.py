@@ -17,7 +17,8 @@ from training.run_folder import REPORT_FILE, WORST_FILE, write_json
 from training.settings import Settings
 from training.words.language_choice import choose_language_model
 from training.words.scoring import Score, score
-from training.words.sets import Sets, reads_synthetic_writing
+from training.words.scripts import Script
+from training.words.sets import Sets
 
 LANGUAGE_SOURCES = {
     "old": "Language model: that of the starting model.",
@@ -32,9 +33,11 @@ class Trained:
     network: keras.Model
     manifest: Manifest
     start: Model | None
+    tuned: Model | None  # the same, unless only its body was kept, for another script
     progress: Progress
     samples: int  # of the corpus
     synthetic: float  # the share of the batches
+    script: Script
 
 
 class Report(msgspec.Struct, kw_only=True):
@@ -61,7 +64,7 @@ class Report(msgspec.Struct, kw_only=True):
 
 
 def publish(trained: Trained, sets: Sets, arguments: argparse.Namespace, settings: Settings) -> None:
-    folder, start, progress = settings.output, trained.start, trained.progress
+    folder, start, progress = settings.output, trained.tuned, trained.progress
     manifest = trained.manifest
     if sets.corpus or not start:
         description = f"{start.name}, fine-tuned" if start else "A recogniser of words and lines"
@@ -71,10 +74,7 @@ def publish(trained: Trained, sets: Sets, arguments: argparse.Namespace, setting
 
     new, old = Reader(folder, unit="line"), Reader(start.folder, unit="line") if start else None
     held_out, worst = score(sets.held_out(), new, old)
-    other_hands = None
-    if trained.synthetic or (start and reads_synthetic_writing(start)):
-        other_hands, synthetic_worst = score(sets.other_hands(), new, old)
-        worst = worst if held_out else synthetic_worst
+    other_hands, synthetic_worst = score(sets.other_hands, new, old)
     report = Report(
         held_out=held_out,
         other_hands=other_hands,
@@ -88,7 +88,7 @@ def publish(trained: Trained, sets: Sets, arguments: argparse.Namespace, setting
         new_characters=manifest.alphabet[len(start.manifest.alphabet) :] if start else [],
         left_out=[str(problem) for problem in sets.problems],
     )
-    draw_worst(worst, folder / WORST_FILE)
+    draw_worst(worst if held_out else synthetic_worst, folder / WORST_FILE)
     write_card(folder, manifest, _card(trained, report, arguments, settings))
     write_json(folder / REPORT_FILE, report)
     for line in report.lines:
@@ -106,12 +106,12 @@ def _card(trained: Trained, report: Report, arguments: argparse.Namespace, setti
         )
     if trained.synthetic:
         materials = ", and the materials in the command, under their terms" if arguments.materials else ""
-        data.append(
-            f"Synthetic writing ({trained.synthetic:.0%} of batches): this project's pen paths{materials}."
-        )
+        drawn_from = trained.script.drawn_from + materials
+        data.append(f"Synthetic writing ({trained.synthetic:.0%} of batches): {drawn_from}.")
     starting_weights = "None: random."
     if trained.start:
-        starting_weights = f"The model {literal(trained.start.name)}, whose card names its own data."
+        part = "The model" if trained.tuned else "All but the last layer of the model"
+        starting_weights = f"{part} {literal(trained.start.name)}, whose card names its own data."
     elif arguments.warm_start:
         starting_weights = "Random, but for four convolutions of the letter model in the command."
     weak_spots = [f"It writes only the {len(trained.manifest.alphabet)} characters in model.json."]

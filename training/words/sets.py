@@ -1,17 +1,15 @@
 """The writing that a run learns from and is scored on."""
 
 import argparse
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
 from htr_tf.corpora import SPLITS, Corpus, Problem, open_corpus
 from htr_tf.errors import InputError
-from htr_tf.models import Model
 from training.data.crops import choose, readable
-from training.networks import compact
-from training.synthesis.strips import StripSource
+from training.words.scripts import Source
 
 Labelled = tuple[np.ndarray, str]  # a crop of dark ink on light paper, and its truth
 
@@ -22,15 +20,16 @@ OTHER_HANDS_SEED = 2**31  # above any --seed, so these writers are never trained
 
 
 class Sets:
-    def __init__(self, arguments: argparse.Namespace) -> None:
+    def __init__(self, arguments: argparse.Namespace, other_hands: Source | None) -> None:
+        """`other_hands` is seeded with OTHER_HANDS_SEED; a run without --data needs it."""
+        self.other_hands = _drawn(other_hands) if other_hands else []
         self.corpus = _open_crops(arguments.data, arguments.seed) if arguments.data else None
         self.problems: list[Problem] = []
-        self._materials = arguments.materials
         stems = [path.resolve().stem for path in arguments.validation]
         names = stems if len(set(stems)) == len(stems) else map(str, arguments.validation)
         self.watched = dict(zip(names, map(self._watched, arguments.validation), strict=True))
         if not self.corpus:
-            self.training, self.validation = [], self.other_hands(VALIDATED_STRIPS)
+            self.training, self.validation = [], self.other_hands[:VALIDATED_STRIPS]
             return
         self.problems += self.corpus.problems
         if len({sample.split for sample in self.corpus.samples}) < len(SPLITS):
@@ -51,21 +50,14 @@ class Sets:
             for sample, crop in readable(self.corpus, self.corpus.select("test"), self.problems):
                 yield crop, sample.text
 
-    def other_hands(self, count: int = OTHER_HANDS) -> Sequence[Labelled]:
-        """Synthetic writers, the same ones in every run."""
-        source = StripSource(self._materials, OTHER_HANDS_SEED)
-        return [(255 - ink, text) for ink, text in (source.draw() for _ in range(count))]
-
     def _watched(self, path: Path) -> list[Labelled]:
         corpus = _open_crops(path, seed=0)
         samples = choose(corpus.select(corpus.held_out_split), MOST_WATCHED, seed=0)
         return [(crop, sample.text) for sample, crop in readable(corpus, samples, self.problems)]
 
 
-def reads_synthetic_writing(model: Model) -> bool:
-    """Whether the model knows the script that we can draw."""
-    known = set(model.manifest.alphabet) & set(StripSource.alphabet)
-    return model.manifest.input == compact.INPUT and len(known) > 0.9 * len(StripSource.alphabet)
+def _drawn(source: Source) -> list[Labelled]:
+    return [(255 - ink, text) for ink, text in (source.draw() for _ in range(OTHER_HANDS))]
 
 
 def _open_crops(path: Path, seed: int) -> Corpus:

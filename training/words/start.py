@@ -1,4 +1,4 @@
-"""The network that a run starts from: a new one, or an old one with a grown alphabet."""
+"""The network that a run starts from: a new one, or an old one with a grown or another alphabet."""
 
 import argparse
 import unicodedata
@@ -35,16 +35,24 @@ def grown_recogniser(model: Model, characters: Iterable[str]) -> tuple[keras.Mod
     manifest = msgspec.structs.replace(model.manifest, alphabet=[*known, *new])
     if not new:
         return old, manifest
-    head = old.layers[-1]
-    if not (isinstance(head, keras.layers.Dense) and head.use_bias):
-        raise ModelError(f"{model.folder}: its last layer is not Dense, so its alphabet cannot grow")
-    grown = keras.layers.Dense(len(known) + len(new) + 1, name=head.name)
-    network = keras.Model(old.input, grown(head.input))
-    weights = np.vstack(head.get_weights())  # the bias is the last row
+    network, weights = _with_new_head(old, len(manifest.alphabet), model)
     columns = [_first_weights(character, known, weights) for character in new]
     weights = np.column_stack([weights[:, :-1], *columns, weights[:, -1]])
-    grown.set_weights([weights[:-1], weights[-1]])
+    network.layers[-1].set_weights([weights[:-1], weights[-1]])
     return network, manifest
+
+
+def transferred_recogniser(model: Model, characters: Iterable[str]) -> tuple[keras.Model, Manifest]:
+    """The model's body under a head for another script. The blank and shared signs keep their weights."""
+    old, alphabet = model.manifest, sorted({" ", *characters})
+    network, old_weights = _with_new_head(load_network(model), len(alphabet), model)
+    weights = np.vstack(network.layers[-1].get_weights())
+    for place, character in enumerate(alphabet):
+        if character in old.alphabet:
+            weights[:, place] = old_weights[:, old.alphabet.index(character)]
+    weights[:, -1] = old_weights[:, -1]
+    network.layers[-1].set_weights([weights[:-1], weights[-1]])
+    return network, Manifest(kind="words", architecture=old.architecture, alphabet=alphabet, input=old.input)
 
 
 def stride_of(network: keras.Model) -> int:
@@ -52,6 +60,15 @@ def stride_of(network: keras.Model) -> int:
     _, height, width, channels = network.input_shape
     width = width or 256
     return width // network.compute_output_shape((1, height, width, channels))[1]
+
+
+def _with_new_head(old: keras.Model, characters: int, model: Model) -> tuple[keras.Model, np.ndarray]:
+    """Also returns the old head's weights, with the bias as their last row."""
+    head = old.layers[-1]
+    if not (isinstance(head, keras.layers.Dense) and head.use_bias):
+        raise ModelError(f"{model.folder}: its last layer is not Dense, so its alphabet cannot change")
+    logits = keras.layers.Dense(characters + 1, name=head.name)(head.input)
+    return keras.Model(old.input, logits), np.vstack(head.get_weights())
 
 
 def _first_weights(character: str, known: Sequence[str], weights: np.ndarray) -> np.ndarray:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import keras
+import msgspec
 import tensorflow as tf
 
 from htr_tf.cli.terminal import say
@@ -17,11 +18,11 @@ from training.learner import has_gpu
 from training.loop import Job, fit
 from training.networks import compact
 from training.settings import Settings
-from training.synthesis.strips import StripSource
 from training.words.ctc import GreedyScorer, ctc_loss
 from training.words.report import Trained, publish
-from training.words.sets import Sets, reads_synthetic_writing
-from training.words.start import grown_recogniser, new_recogniser, stride_of
+from training.words.scripts import DEFAULT_SCRIPT, SCRIPTS, Source, script_of
+from training.words.sets import OTHER_HANDS_SEED, Sets
+from training.words.start import grown_recogniser, new_recogniser, stride_of, transferred_recogniser
 
 if TYPE_CHECKING:
     from training.data.builder import Crops
@@ -36,14 +37,23 @@ NAMED_PROBLEMS = 10  # on the terminal; the report names them all
 def run(arguments: argparse.Namespace, settings: Settings) -> None:
     start = load_model(arguments.start) if arguments.start else None
     _check_options(arguments, start)
-    sets = Sets(arguments)
-    synthetic = _synthetic_share(arguments, start, len(sets.training))
+    known = script_of(start) if start else None
+    script = arguments.script or known or DEFAULT_SCRIPT
+    transfers = bool(start and arguments.script and script != known)
+    rehearses = bool(start and script == known and start.manifest.input == compact.INPUT)
+    other_hands = _other_hands(arguments, script, rehearses)
+    sets = Sets(arguments, other_hands)
+    synthetic = _synthetic_share(arguments, len(sets.training)) if other_hands else 0.0
     characters = {character for sample in sets.training for character in sample.text}
-    characters |= set(StripSource.alphabet if synthetic else "")
+    characters |= set(other_hands.alphabet if other_hands and synthetic else "")
     keras.utils.set_random_seed(settings.seed)
-    network, manifest = (
-        grown_recogniser(start, characters) if start else new_recogniser(arguments, characters)
-    )
+    if not start:
+        network, manifest = new_recogniser(arguments, characters)
+    else:
+        network, manifest = (transferred_recogniser if transfers else grown_recogniser)(start, characters)
+    if synthetic and not manifest.languages:
+        manifest = msgspec.structs.replace(manifest, languages=SCRIPTS[script].languages)
+    tuned = None if transfers else start
     convention, alphabet, stride = manifest.input, manifest.alphabet, stride_of(network)
     assert convention is not None
     if synthetic and convention != compact.INPUT:
@@ -56,7 +66,7 @@ def run(arguments: argparse.Namespace, settings: Settings) -> None:
         if crops:
             sources.append((pipeline.corpus_batches(crops, alphabet, batch_size, seed), 1 - synthetic))
         if synthetic:
-            draw = StripSource(arguments.materials, seed).draw
+            draw = SCRIPTS[script].strips(arguments.materials, seed).draw
             sources.append((pipeline.strip_batches(draw, alphabet, stride, batch_size), synthetic))
         return pipeline.mixed(sources, seed)
 
@@ -70,14 +80,15 @@ def run(arguments: argparse.Namespace, settings: Settings) -> None:
         batches,
         ctc_loss,
         validate=lambda: {name: scorer.cer(examples) for name, examples in checked.items()},
-        learning_rate=_learning_rate(manifest.architecture) * _gentleness(start, len(sets.training)),
+        learning_rate=_learning_rate(manifest.architecture) * _gentleness(tuned, len(sets.training)),
         fingerprint=f"{crops and crops.fingerprint} {start and start.fingerprint}",
         # Real and synthetic batches differ, and statistics taken from both would suit neither.
-        fixed_statistics=bool(start and crops and synthetic),
+        fixed_statistics=bool(tuned and crops and synthetic),
     )
     progress = fit(job, settings)
     trained_on = len(crops) if crops else 0
-    publish(Trained(network, manifest, start, progress, trained_on, synthetic), sets, arguments, settings)
+    trained = Trained(network, manifest, start, tuned, progress, trained_on, synthetic, SCRIPTS[script])
+    publish(trained, sets, arguments, settings)
 
 
 def _check_options(arguments: argparse.Namespace, start: Model | None) -> None:
@@ -91,13 +102,25 @@ def _check_options(arguments: argparse.Namespace, start: Model | None) -> None:
         raise UsageError("--samples and --synthetic go with --data")
 
 
-def _synthetic_share(arguments: argparse.Namespace, start: Model | None, samples: int) -> float:
+def _other_hands(arguments: argparse.Namespace, script: str, rehearses: bool) -> Source | None:
+    """Synthetic writers, the same in every run. Unless asked for, a run goes without those it cannot draw."""
+    asked = not arguments.data or arguments.synthetic or arguments.script
+    if not (asked or rehearses):
+        return None
+    try:
+        return SCRIPTS[script].strips(arguments.materials, OTHER_HANDS_SEED)
+    except UsageError as error:
+        if asked or arguments.materials:
+            raise
+        say(f"Training without synthetic writing: {error}")
+        return None
+
+
+def _synthetic_share(arguments: argparse.Namespace, samples: int) -> float:
     if not arguments.data:
         return 1.0
     if arguments.synthetic is not None:
         return arguments.synthetic
-    if not (start and reads_synthetic_writing(start)):
-        return 0.0
     return SMALL_CORPUS_REHEARSAL if samples < SMALL_CORPUS else REHEARSAL
 
 
