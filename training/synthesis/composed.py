@@ -25,7 +25,7 @@ class Composer:
         """Takes (uint8 grey image, label) pairs of dark ink on light paper."""
         self._inks: dict[str, list[np.ndarray]] = defaultdict(list)
         for image, label in letters:
-            if (ink := _cut_out(image)).size:
+            if (ink := cut_out(image)).size:
                 self._inks[label].append(ink)
         heights = {label: np.median([len(ink) for ink in inks]) for label, inks in self._inks.items()}
         usual = np.median(list(heights.values()))
@@ -41,7 +41,7 @@ class Composer:
             top = round((len(canvas) - len(ink)) / 2 + HEIGHT * rng.uniform(-DRIFT, DRIFT))
             band = canvas[top : top + len(ink)]
             if right and rng.random() < TOUCHING:
-                left = max(_touching_column(band, ink), left + 1)
+                left = max(touching_column(band, ink), left + 1)
             else:
                 left = right + round(HEIGHT * rng.uniform(*GAPS))
             place = band[:, left : left + ink.shape[1]]
@@ -56,14 +56,14 @@ class Composer:
         return np.asarray(Image.fromarray(ink).resize((width, height), Image.Resampling.BILINEAR))
 
 
-def _touching_column(band: np.ndarray, ink: np.ndarray) -> int:
+def touching_column(band: np.ndarray, ink: np.ndarray) -> int:
     """Where the letter, sliding in from the right, first shares a pixel with the ink already there."""
     there, new = band > INKED, ink > INKED
     ends = there.shape[1] - 1 - there[:, ::-1].argmax(axis=1)
     return int((ends - new.argmax(axis=1))[there.any(axis=1) & new.any(axis=1)].max(initial=0))
 
 
-def _cut_out(image: np.ndarray) -> np.ndarray:
+def cut_out(image: np.ndarray) -> np.ndarray:
     """The letter as ink, paper 0, without its cell's shading, border or the neighbours' stray ends."""
     paper = np.minimum(cv2.morphologyEx(image, cv2.MORPH_CLOSE, np.ones((21, 21))), int(np.median(image)))
     depth = cv2.subtract(paper, image).astype(int)

@@ -71,16 +71,28 @@ def vocabulary(data: Path, script: str, alphabet: Sequence[str], *, test: bool) 
 
 def compose_words(composer: Composer, words: list[list[str]], count: int, seed: int) -> ComposedWords:
     rng = random.Random(seed)
-    listed = rng.sample(words, LISTED)
+    listed = rng.sample(words, min(LISTED, len(words)))
     images = [composer.compose(letters, rng) for letters in listed[:count]]
     texts = ["".join(letters) for letters in listed]
     return ComposedWords(images, texts[:count], sorted(texts))
 
 
+def _split_composer(data: Path, script: str, split: str) -> Composer:
+    corpus = open_corpus(data / "letters" / f"{script}.zip")
+    return Composer((to_grey(corpus.image(sample)), sample.text) for sample in corpus.select(split))
+
+
+def validation_words(data: Path, script: str) -> ComposedWords:
+    """Words to make choices on, from the validation split's letters. No training text holds them."""
+    composer = _split_composer(data, script, "validation")
+    frozen = set(frozen_words(data, script).word_list)
+    words = vocabulary(data, script, composer.alphabet, test=True)
+    return compose_words(composer, [word for word in words if "".join(word) not in frozen], COUNT, SEED)
+
+
 def frozen_words(data: Path, script: str) -> ComposedWords:
     """The test words, made anew from the test split's letters and checked against the recorded checksum."""
-    corpus = open_corpus(data / "letters" / f"{script}.zip")
-    composer = Composer((to_grey(corpus.image(sample)), sample.text) for sample in corpus.select("test"))
+    composer = _split_composer(data, script, "test")
     words = compose_words(composer, vocabulary(data, script, composer.alphabet, test=True), COUNT, SEED)
     if words.checksum != SCRIPTS[script].checksum:
         raise InputError(
@@ -95,8 +107,9 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder that holds letters/ and text/")
     parser.add_argument("script", choices=list(SCRIPTS))
     parser.add_argument("output", type=Path, help="a new folder for the images, labels.tsv and list.txt")
+    parser.add_argument("--validation", action="store_true", help="other words, of the validation letters")
     arguments = parser.parse_args()
-    words = frozen_words(arguments.data, arguments.script)
+    words = (validation_words if arguments.validation else frozen_words)(arguments.data, arguments.script)
     arguments.output.mkdir(parents=True)
     for number, image in enumerate(words.images):
         Image.fromarray(image).save(arguments.output / f"{number}.png")

@@ -1,0 +1,1 @@
+"""Synthetic Kannada and Tamil writing, composed from real letters and from fonts."""
