@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from htr_tf.document import Document, Line, Page, Region, Word
+from htr_tf.document import Cell, Document, Line, Page, Region, Word
 from htr_tf.errors import HtrError, InputError, LimitError, ModelError, OutputError, UsageError
 from htr_tf.version import VERSION as __version__
 
@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from htr_tf.reader import Reader
 
 __all__ = [
+    "Cell",
     "Document",
     "HtrError",
     "InputError",

@@ -7,20 +7,22 @@ import cv2
 import numpy as np
 
 from htr_tf.detection.boxes import text_score
-from htr_tf.document import Line, Page, Polygon, Region, Word
-from htr_tf.layout.regions import MARGIN
+from htr_tf.document import Cell, Line, Page, Polygon, Region, Word
+from htr_tf.layout.blocks import MARGIN, Block
 from htr_tf.recognition.crops import Strip
 from htr_tf.recognition.reading import Reading
 
 SURE_BOX = 0.8  # the detector's score
 SURE_RED_BOXES = 0.88
 SURE_TEXT = 0.4  # the recogniser's confidence
+# Regions of other types are dropped when nothing in them can be read.
+WORDLESS_ZONES = ("GraphicZone", "StampZone", "SealZone", "MusicZone", "DropCapitalZone")
 
 
 @dataclass(frozen=True)
 class ReadBlock:
-    type: str
-    lines: list[tuple[Strip, Reading]]
+    block: Block
+    lines: list[tuple[Strip, Reading]]  # those that hold writing
 
 
 @dataclass(frozen=True)
@@ -44,8 +46,10 @@ class Frame:
         return [(x, y) for x, y in np.clip(original.round(), 0, self.size).astype(int).tolist()]
 
 
-def is_writing(strip: Strip, reading: Reading) -> bool:
+def is_writing(strip: Strip, reading: Reading, block: Block) -> bool:
     """False for a paper edge, a rule or a smudge: no letter or digit, or neither network is sure of it."""
+    if block.cells:  # a lone dash or plus is an entry
+        return bool(reading.text)
     sure = max(box.score for box in strip.boxes) > SURE_BOX or reading.confidence > SURE_TEXT
     return sure and any(character.isalnum() for character in reading.text)
 
@@ -53,7 +57,7 @@ def is_writing(strip: Strip, reading: Reading) -> bool:
 def with_red_notes(blocks: list[ReadBlock], red: list[ReadBlock]) -> list[ReadBlock]:
     """Legible red writing forms regions of its own: first what stands above the text, last the rest."""
     top = min((strip.baseline[:, 1].mean() for block in blocks for strip, _ in block.lines), default=0)
-    above, others = ReadBlock(MARGIN, []), ReadBlock(MARGIN, [])
+    above, others = ReadBlock(Block(MARGIN, []), []), ReadBlock(Block(MARGIN, []), [])
     for strip, reading in (line for block in red for line in block.lines):
         # Ticks and underlinings look like single letters; a mark such as 5 is a digit.
         is_text = sum(map(str.isalnum, reading.text)) > 2 or any(map(str.isdigit, reading.text))
@@ -66,18 +70,31 @@ def with_red_notes(blocks: list[ReadBlock], red: list[ReadBlock]) -> list[ReadBl
 
 def assemble_page(blocks: Sequence[ReadBlock], frame: Frame, number: int) -> Page:
     regions: list[Region] = []
-    for block in blocks:
-        name = f"p{number}_r{len(regions) + 1}"
-        lines = []
-        for place, (strip, reading) in enumerate(block.lines, 1):
-            line = Line(f"{name}_l{place}", "", frame.polygon(strip.polygon), frame.polygon(strip.baseline))
-            lines.append(fill_line(line, strip, reading, frame))
-        if lines:
-            corners = np.concatenate([line.polygon for line in lines]).astype(np.int32)
-            regions.append(
-                Region(name, block.type, [(x, y) for x, y in cv2.convexHull(corners)[:, 0].tolist()], lines)
-            )
+    for read in blocks:
+        is_picture = read.block.polygon is not None and read.block.type.startswith(WORDLESS_ZONES)
+        if read.lines or is_picture:
+            regions.append(_region(read, frame, f"p{number}_r{len(regions) + 1}"))
     return Page(*frame.size, regions, frame.rotation)
+
+
+def _region(read: ReadBlock, frame: Frame, name: str) -> Region:
+    block = read.block
+    places = {line[0]: (cell.row, cell.column) for cell in block.cells for line in cell.lines}
+    lines = []
+    for place, (strip, reading) in enumerate(read.lines, 1):
+        line = Line(f"{name}_l{place}", "", frame.polygon(strip.polygon), frame.polygon(strip.baseline))
+        line.cell = places[strip.boxes[0]] if places else None
+        lines.append(fill_line(line, strip, reading, frame))
+    if block.polygon is None:
+        corners = np.concatenate([line.polygon for line in lines]).astype(np.int32)
+        polygon = [(x, y) for x, y in cv2.convexHull(corners)[:, 0].tolist()]
+    else:
+        polygon = frame.polygon(block.polygon)
+    cells = [
+        Cell(cell.row, cell.column, frame.polygon(cell.polygon), cell.row_span, cell.column_span)
+        for cell in block.cells
+    ]
+    return Region(name, block.type, polygon, lines, cells)
 
 
 def fill_line(line: Line, strip: Strip, reading: Reading, frame: Frame) -> Line:

@@ -33,6 +33,16 @@ class Line:
     confidence: float | None = None
     words: list[Word] = field(default_factory=list)  # an imported line may have text and no words
     type: str = ""  # an imported line's label, such as HeadingLine
+    cell: tuple[int, int] | None = None  # in a table, the row and column of its cell
+
+
+@dataclass
+class Cell:
+    row: int  # counted from 0, as is the column
+    column: int
+    polygon: Polygon
+    row_span: int = 1
+    column_span: int = 1
 
 
 @dataclass
@@ -41,17 +51,47 @@ class Region:
     type: str  # a SegmOnto zone, such as MainZone or MainZone:column#1
     polygon: Polygon
     lines: list[Line] = field(default_factory=list)
+    cells: list[Cell] = field(default_factory=list)  # a table's, row by row, the empty ones too
+
+    @property
+    def filled_cells(self) -> list[tuple[Cell, list[Line]]]:
+        """Each cell with its lines. A line that names no cell stays with the one before it."""
+        filled: list[tuple[Cell, list[Line]]] = [(cell, []) for cell in self.cells]
+        places: dict[object, list[Line]] = {(cell.row, cell.column): lines for cell, lines in filled}
+        current = filled[0][1] if filled else []
+        for line in self.lines:
+            current = places.get(line.cell, current)
+            current.append(line)
+        return filled
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The numbers of a table's rows and columns."""
+        return (
+            max((cell.row + cell.row_span for cell in self.cells), default=0),
+            max((cell.column + cell.column_span for cell in self.cells), default=0),
+        )
+
+    @property
+    def rows(self) -> list[list[str]]:
+        """A table's text, in rows of one length. That of a spanning cell stands in its first place."""
+        height, width = self.shape
+        rows = [[""] * width for _ in range(height)]
+        for cell, lines in self.filled_cells:
+            rows[cell.row][cell.column] = _text(lines)
+        return rows
 
     @property
     def text(self) -> str:
-        return "\n".join(line.text for line in self.lines if line.text)
+        """A table comes row by row, with tabs between its cells."""
+        if self.cells:
+            return "\n".join("\t".join(map(_flowing, row)) for row in self.rows if any(row))
+        return _text(self.lines)
 
     @property
     def flowing_text(self) -> str:
-        """One paragraph, with the words that were hyphenated across lines joined."""
-        # Before a capital the hyphen belongs to a compound name, as in Усть-Каменогорск.
-        joined = _BROKEN_WORD.sub(lambda match: "" if match[1].islower() else "-", self.text)
-        return joined.replace("\n", " ")
+        """One paragraph, or a table's rows, with the words that were hyphenated across lines joined."""
+        return self.text if self.cells else _flowing(self.text)
 
 
 @dataclass
@@ -99,3 +139,12 @@ class Document:
 
     def _regions(self) -> Iterator[Region]:
         return (region for page in self.pages for region in page.regions)
+
+
+def _text(lines: list[Line]) -> str:
+    return "\n".join(line.text for line in lines if line.text)
+
+
+def _flowing(text: str) -> str:
+    # Before a capital the hyphen belongs to a compound name, as in Усть-Каменогорск.
+    return _BROKEN_WORD.sub(lambda match: "" if match[1].islower() else "-", text).replace("\n", " ")

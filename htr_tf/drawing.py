@@ -7,10 +7,11 @@ from htr_tf.document import Page, Polygon
 
 DOUBTFUL = 0.5  # a word below this confidence is more likely wrong than right
 LINE_COLOUR, WORD_COLOUR, DOUBTFUL_COLOUR = (37, 99, 235), (22, 163, 74), (234, 88, 12)
+CELL_COLOUR = (147, 51, 234)
 
 
 def draw_boxes(image: np.ndarray, page: Page, words: bool = True, lines: bool = True) -> np.ndarray:
-    """A copy of the RGB image, with lines in blue, words in green and doubtful words in orange."""
+    """A copy of the RGB image: cells in violet, lines in blue, words in green, doubtful ones in orange."""
     drawn = image.copy()
     thickness = max(1, round(max(image.shape[:2]) / 700))
 
@@ -18,6 +19,8 @@ def draw_boxes(image: np.ndarray, page: Page, words: bool = True, lines: bool = 
         if polygon:
             cv2.polylines(drawn, [np.array(polygon, np.int32)], True, colour, thickness, cv2.LINE_AA)
 
+    for cell in (cell for region in page.regions for cell in region.cells) if lines else ():
+        outline(cell.polygon, CELL_COLOUR)
     for line in page.lines if lines else []:
         outline(line.polygon, LINE_COLOUR)
     for word in page.words if words else []:

@@ -11,12 +11,16 @@ import numpy as np
 
 from htr_tf.assembly import Frame, ReadBlock, assemble_page, fill_line, is_writing, with_red_notes
 from htr_tf.cleaning import clean_page, split_red_marks
-from htr_tf.detection.boxes import without_faint_marks
+from htr_tf.detection.boxes import WordBox, without_faint_marks
 from htr_tf.detection.east import EastDetector
 from htr_tf.detection.morphology import MorphologyDetector
 from htr_tf.document import Document, Page
 from htr_tf.errors import InputError, ModelError, UsageError
+from htr_tf.formats.zones import ZoneFilter
 from htr_tf.images import Source, open_pages
+from htr_tf.layout import DEFAULT_SEGMENTER
+from htr_tf.layout.blocks import MAIN, Block
+from htr_tf.layout.lines import chain_words
 from htr_tf.layout.orientation import (
     is_noise,
     is_sideways,
@@ -25,7 +29,8 @@ from htr_tf.layout.orientation import (
     sample_lines,
     turned,
 )
-from htr_tf.layout.regions import MAIN, Block, arrange
+from htr_tf.layout.regions import arrange
+from htr_tf.layout.segmenting import lay_out, open_segmenter
 from htr_tf.models import DEFAULT_MODEL, GRAPH_FILE, load_model
 from htr_tf.recognition.crops import Strip
 from htr_tf.recognition.ctc import CtcRecogniser
@@ -45,6 +50,8 @@ class Reader:
     unit: "page", or "line" or "letter" where each image is just that. By default, what suits the model.
     detector: "east" or "morphology".
     east_graph: another frozen EAST graph, or the folder of a trained detector.
+    segmenter: "trained", "basic" or the folder of a layout model.
+    regions: the types of region to keep, such as ["MainZone"]; by default all.
     decoder: "beam", which uses the model's language model, or "greedy".
     word_list: for a hidden Markov model, a text file of the words that it may read.
     threads: for the recogniser; by default one a core.
@@ -57,6 +64,8 @@ class Reader:
         unit: str | None = None,
         detector: str = "east",
         east_graph: str | Path | None = None,
+        segmenter: str | Path = DEFAULT_SEGMENTER,
+        regions: str | Sequence[str] = (),
         decoder: str = "beam",
         word_list: str | Path | None = None,
         threads: int | None = None,
@@ -67,16 +76,24 @@ class Reader:
             raise ModelError(
                 f"{model}: a detector finds words but cannot read them; pass it as the EAST graph"
             )
+        if kind == "layout":
+            raise ModelError(
+                f"{model}: a layout model finds regions but cannot read; pass it as the segmenter"
+            )
         units = ("letter",) if kind == "letters" else ("page", "line", "letter")
         self.unit = _chosen(f"the unit for {self.model.name}", unit or units[0], units)
         if word_list and (kind != "hmm" or self.unit == "letter"):
             raise UsageError("a word list is for hidden Markov models, when they read lines or pages")
         listed = WordList(Path(word_list), self.model.manifest.alphabet) if word_list else None
+        self._zones = ZoneFilter(regions)
+        self._segmenter = open_segmenter(segmenter, threads)
         self._options = (
             self.unit,
             _chosen("the detector", detector, ("east", "morphology")),
             _chosen("the decoder", decoder, ("beam", "greedy")),
             listed and listed.fingerprint,
+            self._segmenter.fingerprint,
+            self._zones.wanted,
         )
         graph = Path(east_graph) if east_graph else load_model("east").folder
         self._graph = graph / GRAPH_FILE if graph.is_dir() else graph
@@ -102,7 +119,7 @@ class Reader:
         with open_pages(source) as images:
             document = Document(images.name, self.model.name, origin=images.origin)
             for number, image in enumerate(images, 1):
-                document.pages.append(read_page(image, number))
+                document.pages.append(self._zones.applied(read_page(image, number)))
                 if progress:
                     progress(number, len(images))
         return document
@@ -113,7 +130,7 @@ class Reader:
 
     def recognise(self, source: Source, segmentation: Document) -> Document:
         """Reads the lines of an existing segmentation afresh, keeping its regions, ids and geometry."""
-        pages = copy.deepcopy(segmentation.pages)
+        pages = [self._zones.applied(page) for page in copy.deepcopy(segmentation.pages)]
         with open_pages(source) as images:
             if len(images) != len(pages):
                 raise InputError(
@@ -139,22 +156,23 @@ class Reader:
         if isinstance(self._recogniser, HmmRecogniser) and is_one_line(image):
             return self._read_whole(image, number)
         cleaned, red_marks = split_red_marks(clean_page(image))
-        rotation, blocks = self._find_upright(cleaned)
-        read = self._read_blocks(turned(cleaned, rotation), blocks)
+        rotation, boxes = self._find_upright(cleaned)
+        upright = turned(cleaned, rotation)
+        read = self._read_blocks(upright, lay_out(boxes, upright, self._segmenter))
         if red_marks is not None:
             red_marks = turned(red_marks, rotation)
-            notes = self._find_blocks(red_marks)
-            if blocks or is_surely_level(notes):
+            notes = arrange(self._find_words(red_marks), red_marks.shape[1])
+            if boxes or is_surely_level(notes):
                 read = with_red_notes(read, self._read_blocks(red_marks, notes))
         return assemble_page(read, Frame.between(image, cleaned, rotation), number)
 
     def _read_whole(self, image: np.ndarray, number: int) -> Page:
         [reading] = self.read_crops([image])
         lines = [(Strip.whole(image), reading)] if reading.text else []
-        return assemble_page([ReadBlock(MAIN, lines)], Frame.between(image, image), number)
+        return assemble_page([ReadBlock(Block(MAIN, []), lines)], Frame.between(image, image), number)
 
-    def _find_upright(self, page: np.ndarray) -> tuple[int, list[Block]]:
-        """The turn that sets the page upright, and the blocks of the turned page."""
+    def _find_upright(self, page: np.ndarray) -> tuple[int, list[WordBox]]:
+        """The turn that sets the page upright, and the words of the turned page."""
         assert not isinstance(self._recogniser, LetterRecogniser)
         rotation, blocks = 0, self._find_blocks(page)
         if not is_surely_level(blocks):
@@ -167,17 +185,20 @@ class Reader:
         if is_noise(blocks, max(legibility, flipped)):
             return 0, []
         if is_upside_down(rotation, legibility, flipped):
-            return rotation + 180, self._find_blocks(turned(page, 180))
-        return rotation, blocks
+            return rotation + 180, self._find_words(turned(page, 180))
+        return rotation, blocks[0].boxes
 
     def _find_blocks(self, page: np.ndarray) -> list[Block]:
-        return arrange(without_faint_marks(self._detector.detect(page), page), page.shape[1])
+        return [Block(MAIN, chain_words(self._find_words(page)))]
+
+    def _find_words(self, page: np.ndarray) -> list[WordBox]:
+        return without_faint_marks(self._detector.detect(page), page)
 
     def _read_blocks(self, page: np.ndarray, blocks: list[Block]) -> list[ReadBlock]:
         read = []
         for block in blocks:
             lines = self._read_strips(page, [Strip.along_words(line) for line in block.lines])
-            read.append(ReadBlock(block.type, [line for line in lines if is_writing(*line)]))
+            read.append(ReadBlock(block, [line for line in lines if is_writing(*line, block)]))
         return read
 
     def _read_strips(self, page: np.ndarray, strips: list[Strip]) -> list[tuple[Strip, Reading]]:

@@ -211,7 +211,10 @@ class Store:
 
 
 def _save_sheet(connection: sqlite3.Connection, file_id: str, number: int, sheet: Sheet) -> None:
-    summary = (sheet.open_confidence, len(sheet.corrected_lines), sheet.page.text)
+    text = "\n".join(
+        line.text for line in sheet.page.lines if line.text
+    )  # a search counts lines, also in tables
+    summary = (sheet.open_confidence, len(sheet.corrected_lines), text)
     connection.execute(
         "REPLACE INTO pages VALUES (?, ?, ?, ?, ?, ?)",
         (file_id, number, *summary, msgspec.json.encode(sheet)),

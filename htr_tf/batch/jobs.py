@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from htr_tf import formats
 from htr_tf.document import Document
 from htr_tf.errors import HtrError, InputError, ModelError
+from htr_tf.layout import DEFAULT_SEGMENTER
 
 if TYPE_CHECKING:
     from htr_tf.reader import Reader
@@ -36,6 +37,8 @@ class Recipe:
     boxes: bool = False
     templates: bool = False
     word_list: Path | None = None
+    segmenter: str = DEFAULT_SEGMENTER
+    regions: tuple[str, ...] = ()
     fingerprint: str = ""  # of the Reader that these options made where the run started
 
     def reader(self, threads: int | None = None) -> "Reader":
@@ -46,6 +49,8 @@ class Recipe:
             unit=self.unit,
             detector=self.detector,
             east_graph=self.east_graph,
+            segmenter=self.segmenter,
+            regions=self.regions,
             decoder=self.decoder,
             word_list=self.word_list,
             threads=threads,

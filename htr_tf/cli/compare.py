@@ -8,9 +8,17 @@ from typing import Annotated, Any
 import typer
 
 from htr_tf.cli import scoring
-from htr_tf.cli.options import DecoderOption, DetectorOption, EastGraphOption, WordListOption
+from htr_tf.cli.options import (
+    DecoderOption,
+    DetectorOption,
+    EastGraphOption,
+    RegionOption,
+    SegmenterOption,
+    WordListOption,
+)
 from htr_tf.cli.terminal import say
 from htr_tf.errors import UsageError
+from htr_tf.layout import DEFAULT_SEGMENTER
 
 SystemsArgument = Annotated[
     list[str],
@@ -30,6 +38,8 @@ def compare(
     unit: scoring.UnitOption = None,
     detector: DetectorOption = "east",
     east_graph: EastGraphOption = None,
+    segmenter: SegmenterOption = DEFAULT_SEGMENTER,
+    region: RegionOption = None,
     decoder: DecoderOption = "beam",
     word_list: WordListOption = None,
     split: scoring.SplitOption = None,
@@ -44,10 +54,15 @@ def compare(
 
     check_destination(output)
     corpus, shown, split = scoring.open_dataset(dataset, unit, split, seed)
-    samples, options = (
-        corpus.select(split),
-        {"detector": detector, "east_graph": east_graph, "decoder": decoder, "word_list": word_list},
-    )
+    samples = corpus.select(split)
+    options = {
+        "detector": detector,
+        "east_graph": east_graph,
+        "segmenter": segmenter,
+        "regions": region or (),
+        "decoder": decoder,
+        "word_list": word_list,
+    }
     with TemporaryDirectory() as scratch:
         opened = [
             open_system(name, corpus, samples, shown, Path(scratch, str(number)), **options)

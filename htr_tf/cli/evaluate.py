@@ -6,8 +6,17 @@ from typing import Annotated
 import typer
 
 from htr_tf.cli import scoring
-from htr_tf.cli.options import DecoderOption, DetectorOption, EastGraphOption, ModelOption, WordListOption
+from htr_tf.cli.options import (
+    DecoderOption,
+    DetectorOption,
+    EastGraphOption,
+    ModelOption,
+    RegionOption,
+    SegmenterOption,
+    WordListOption,
+)
 from htr_tf.cli.terminal import printable
+from htr_tf.layout import DEFAULT_SEGMENTER
 
 
 def evaluate(
@@ -16,6 +25,8 @@ def evaluate(
     unit: scoring.UnitOption = None,
     detector: DetectorOption = "east",
     east_graph: EastGraphOption = None,
+    segmenter: SegmenterOption = DEFAULT_SEGMENTER,
+    region: RegionOption = None,
     decoder: DecoderOption = "beam",
     word_list: WordListOption = None,
     split: scoring.SplitOption = None,
@@ -28,7 +39,15 @@ def evaluate(
 
     corpus, shown, split = scoring.open_dataset(dataset, unit, split, seed)
     engine = ModelEngine(
-        model, model, shown, detector=detector, east_graph=east_graph, decoder=decoder, word_list=word_list
+        model,
+        model,
+        shown,
+        detector=detector,
+        east_graph=east_graph,
+        segmenter=segmenter,
+        regions=region or (),
+        decoder=decoder,
+        word_list=word_list,
     )
     run = scoring.run_with_progress([engine], corpus, split, engine.unit)
     result = run.results[0]

@@ -10,8 +10,9 @@ def models(as_json: Annotated[bool, typer.Option("--json", help="Print a JSON li
     import json
 
     from htr_tf.models import DEFAULT_MODEL, shipped_models
+    from htr_tf.recognition import RECOGNISER_KINDS
 
-    shipped = sorted(shipped_models(), key=lambda model: model.manifest.kind == "detector")
+    shipped = sorted(shipped_models(), key=lambda model: model.manifest.kind not in RECOGNISER_KINDS)
     if as_json:
         entries = [
             {

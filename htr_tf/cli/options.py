@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 
 import typer
 
+from htr_tf.layout import SEGMENTERS
+
 ModelOption = Annotated[
     str, typer.Option("--model", metavar="NAME|DIR", help="A name from `htr-tf models`, or a model folder.")
 ]
@@ -22,6 +24,23 @@ DetectorOption = Annotated[
 EastGraphOption = Annotated[
     Path | None,
     typer.Option("--east-graph", metavar="FILE", help="Another frozen EAST graph, or a detector's folder."),
+]
+SegmenterOption = Annotated[
+    str,
+    typer.Option(
+        "--segmenter",
+        metavar=f"{'|'.join(SEGMENTERS)}|DIR",
+        help="What finds the regions: the shipped layout model, the word boxes alone, or your layout model.",
+    ),
+]
+RegionOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--region",
+        metavar="TYPE",
+        help="Keep only such regions, as MainZone or TableZone; may be repeated.",
+        show_default="all",
+    ),
 ]
 DecoderOption = Annotated[
     Literal["beam", "greedy"],

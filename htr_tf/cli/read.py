@@ -11,12 +11,15 @@ from htr_tf.cli.options import (
     DetectorOption,
     EastGraphOption,
     ModelOption,
+    RegionOption,
+    SegmenterOption,
     UnitOption,
     WordListOption,
 )
 from htr_tf.cli.terminal import check_printable
 from htr_tf.errors import UsageError
 from htr_tf.formats import FORMATS, find_format
+from htr_tf.layout import DEFAULT_SEGMENTER
 
 _STREAMABLE = ("text", "flowing", "json")
 
@@ -49,6 +52,8 @@ def read(
     ] = None,
     detector: DetectorOption = "east",
     east_graph: EastGraphOption = None,
+    segmenter: SegmenterOption = DEFAULT_SEGMENTER,
+    region: RegionOption = None,
     decoder: DecoderOption = "beam",
     word_list: WordListOption = None,
     workers: Annotated[
@@ -82,5 +87,8 @@ def read(
     from htr_tf.batch.jobs import Recipe
     from htr_tf.cli.run import Run
 
-    recipe = Recipe(model, unit, detector, east_graph, decoder, format, boxes, templates, word_list)
+    regions = tuple(region or ())
+    recipe = Recipe(
+        model, unit, detector, east_graph, decoder, format, boxes, templates, word_list, segmenter, regions
+    )
     raise typer.Exit(Run(inputs, several, recipe, segmentation, workers, scheduler).to(output))

@@ -13,6 +13,7 @@ from htr_tf.bundle import SAVED_MODELS
 from htr_tf.cli.tally import Tally
 from htr_tf.cli.terminal import printable, say, write_result
 from htr_tf.errors import HtrError, InputError, OutputError, UsageError
+from htr_tf.layout import SEGMENTERS
 from htr_tf.recognition.hmm.templates import template_font
 
 Outcomes = Iterator[tuple[Job, Outcome]]
@@ -41,6 +42,9 @@ class Run:
             model=model.name if model.folder.parent == SAVED_MODELS else str(model.folder),
             east_graph=recipe.east_graph and recipe.east_graph.absolute(),
             word_list=recipe.word_list and recipe.word_list.absolute(),
+            segmenter=recipe.segmenter
+            if recipe.segmenter in SEGMENTERS
+            else str(Path(recipe.segmenter).absolute()),
             fingerprint=self._reader.fingerprint,
         )
         if recipe.templates:  # a missing font is named once, before anything is read

@@ -40,7 +40,7 @@ def progress_bar() -> "Progress":
 
 
 def check_printable(format: str) -> None:
-    if format in ("pdf", "docx") and sys.stdout.isatty():
+    if format in ("pdf", "docx", "xlsx") and sys.stdout.isatty():
         raise UsageError(f"{format} is not for a terminal: give --output DIR, or redirect to a file")
 
 

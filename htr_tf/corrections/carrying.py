@@ -4,12 +4,13 @@ A corrected line keeps its own box, and displaces the words that the new reading
 """
 
 from copy import deepcopy
+from dataclasses import replace
 from itertools import groupby
 
 import shapely
 
 from htr_tf.corrections.geometry import hull, part_of_line, shape
-from htr_tf.corrections.sheet import Sheet, Zone, renamed, widen
+from htr_tf.corrections.sheet import Sheet, Zone, renamed, settle
 from htr_tf.document import Line, Page, Region
 
 # Of the smaller of two lines. Neighbours overlap less than this, through their ascenders and descenders.
@@ -41,11 +42,12 @@ def _displace(sheet: Sheet, carried: Line, area: shapely.Geometry) -> bool:
                     lines.append(part)
                 elif not placed:
                     lines.append(carried)
-                    widen(region, carried)
                     placed = True
         if region.lines and not lines:
             sheet.base.regions.remove(region)
         region.lines = lines
+        if carried in lines:
+            settle(region, carried)
     return placed
 
 
@@ -74,7 +76,9 @@ def _zoned(region: Region, zone: Zone, number: int) -> list[Region]:
     ]
     types = {zone_type for zone_type, _ in runs} or {region.type}
     if len(types) == 1:
-        return [Region(region.id, types.pop(), region.polygon, region.lines)]
+        return [replace(region, type=types.pop())]
+    if region.cells:  # a table stays whole
+        return [region]
     return [
         Region(f"{region.id}_{number}_{part}", zone_type, hull(line.polygon for line in lines), lines)
         for part, (zone_type, lines) in enumerate(runs)

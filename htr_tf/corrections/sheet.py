@@ -44,6 +44,8 @@ class Sheet:
         regions = []
         for region in self.base.regions:
             lines = [self.corrected(line) for line in region.lines if not self.edit_of(line).deleted]
+            if region.cells and not region.type.startswith("TableZone"):  # the user says that it is none
+                region, lines = replace(region, cells=[]), [replace(line, cell=None) for line in lines]
             if lines or not region.lines:
                 regions.append(replace(region, lines=lines))
         return replace(self.base, regions=regions)
@@ -89,8 +91,8 @@ class Sheet:
     def set_box(self, line_id: str, read_in_box: Line) -> None:
         """Puts a fresh reading in a line's place. Text that the user typed there stays."""
         region, line = self._find(line_id)
-        region.lines[region.lines.index(line)] = renamed(read_in_box, line_id)
-        widen(region, read_in_box)
+        region.lines[region.lines.index(line)] = fresh = renamed(read_in_box, line_id)
+        settle(region, fresh)
         edit = self.edit_of(line)
         self._keep(line_id, replace(edit, former_box=edit.former_box or line.polygon))
 
@@ -109,15 +111,24 @@ class Sheet:
         self.zones.append(Zone(zone_type, region.polygon))
 
     def insert(self, line: Line) -> None:
-        """Next to the nearest line, in reading order."""
+        """Next to the nearest line, in reading order, or in the table that it lies in."""
         area = shape(line.polygon)
-        neighbours = [(region, other) for region in self.base.regions for other in region.lines]
+        tables = [
+            each for each in self.base.regions if each.cells and shape(each.polygon).covers(area.centroid)
+        ]
+        neighbours = [(region, other) for region in tables or self.base.regions for other in region.lines]
+        own = Region(f"{line.id}_region", "MainZone", line.polygon, [line])
         if not neighbours:
-            self.base.regions.append(Region(f"{line.id}_region", "MainZone", line.polygon, [line]))
+            self.base.regions.append(own)
+            settle(own, line)
             return
         region, nearest = min(neighbours, key=lambda pair: shape(pair[1].polygon).distance(area.centroid))
-        region.lines.insert(region.lines.index(nearest) + (not comes_before(line, nearest)), line)
-        widen(region, line)
+        follows = not comes_before(line, nearest)
+        if region.cells and not tables:  # a caption, say
+            self.base.regions.insert(self.base.regions.index(region) + follows, region := own)
+        else:
+            region.lines.insert(region.lines.index(nearest) + follows, line)
+        settle(region, line)
 
     def _keep(self, line_id: str, edit: Edit) -> None:
         self.edits[line_id] = edit
@@ -139,7 +150,14 @@ def renamed(line: Line, line_id: str | None = None) -> Line:
     return replace(line, id=line_id, words=words)
 
 
-def widen(region: Region, line: Line) -> None:
+def settle(region: Region, line: Line) -> None:
+    """Makes room for a line that has come into the region. In a table, it joins the cell that it lies in."""
+    line.cell = None
+    if region.cells:
+        middle = shape(line.polygon).centroid
+        cell = min(region.cells, key=lambda cell: shape(cell.polygon).distance(middle))
+        line.cell = (cell.row, cell.column)
+        region.lines.sort(key=lambda line: line.cell or (0, 0))
     if not shape(region.polygon).covers(shape(line.polygon)):
         region.polygon = hull([region.polygon, line.polygon])
 

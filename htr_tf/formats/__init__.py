@@ -27,6 +27,8 @@ FORMATS = {
     "tei": Format(".xml", "application/tei+xml"),
     "pdf": Format(".pdf", "application/pdf"),
     "docx": Format(".docx", "application/vnd.openxmlformats-officedocument.wordprocessingml.document"),
+    "csv": Format(".csv", "text/csv; charset=utf-8"),
+    "xlsx": Format(".xlsx", "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"),
 }
 
 

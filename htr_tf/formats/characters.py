@@ -6,14 +6,17 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from htr_tf.document import Document, Line, Region, Word
+from htr_tf.formats.tables import in_cell_order
 
 _SURROGATE = re.compile("[\ud800-\udfff]")  # how Python holds the undecodable bytes of a file's name
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def normalised(document: Document) -> Document:
-    """A copy whose text is NFC. The source's name is not composed, since it has to match a file's."""
+    """A copy with NFC text and orderly tables. The source's name is not composed: it must match a file's."""
     copy = _mapped(document, lambda text: unicodedata.normalize("NFC", _encodable(text)))
+    for page in copy.pages:
+        page.regions = [in_cell_order(region) for region in page.regions]
     return replace(copy, source=_encodable(document.source))
 
 

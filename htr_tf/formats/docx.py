@@ -1,20 +1,22 @@
-"""A Word file: a paragraph for each region, with the page's own line breaks."""
+"""A Word file: a paragraph or a table for each region, with the page's own line breaks."""
 
 import io
 import zipfile
 
 import docx
+from docx.document import Document as WordFile
 from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
 from docx.shared import Mm
-from docx.text.run import Run
+from docx.text.paragraph import Paragraph
 
-from htr_tf.document import Document
+from htr_tf.document import Document, Region
 from htr_tf.formats import provenance
 from htr_tf.formats.characters import printable
 from htr_tf.languages import language_of
 
 _MAX_PROPERTY = 255  # characters
+_MAX_COLUMNS = 63  # in Word; a wider table becomes text with tabs
 
 
 def write(document: Document) -> bytes:
@@ -29,23 +31,38 @@ def write(document: Document) -> bytes:
 
     for place, page in enumerate(document.pages):
         language = language_of(page.text)
-        paragraphs = [region.text for region in page.regions if region.text] or [""]
-        for index, text in enumerate(paragraphs):
-            paragraph = file.add_paragraph()
-            if place and not index:
-                paragraph.paragraph_format.page_break_before = True
-            run = paragraph.add_run(text)
-            if language:
-                _set_language(run, language)
+        regions = [region for region in page.regions if region.text] or [Region("", "", [])]
+        for index, region in enumerate(regions):
+            is_table = 0 < region.shape[1] <= _MAX_COLUMNS
+            # An empty paragraph carries the page break before a table, and keeps two tables from joining.
+            if not is_table or (regions[index - 1].cells if index else place):
+                paragraph = file.add_paragraph()
+                if place and not index:
+                    paragraph.paragraph_format.page_break_before = True
+            if is_table:
+                _add_table(file, region, language)
+            else:
+                _add_text(paragraph, region.text, language)
 
     buffer = io.BytesIO()
     file.save(buffer)
     return _without_clock_times(buffer)
 
 
-def _set_language(run: Run, tag: str) -> None:
-    """Without it the spelling checker would mark every word as bad English."""
-    run.element.get_or_add_rPr().append(OxmlElement("w:lang", {qn("w:val"): tag}))
+def _add_table(file: WordFile, region: Region, language: str | None) -> None:
+    table, texts = file.add_table(*region.shape, style="Table Grid"), region.rows
+    places = [row.cells for row in table.rows]
+    for cell in region.cells:
+        first = places[cell.row][cell.column]
+        if cell.row_span * cell.column_span > 1:
+            first = first.merge(places[cell.row + cell.row_span - 1][cell.column + cell.column_span - 1])
+        _add_text(first.paragraphs[0], texts[cell.row][cell.column], language)
+
+
+def _add_text(paragraph: Paragraph, text: str, language: str | None) -> None:
+    run = paragraph.add_run(text)
+    if language:  # without it the spelling checker would mark every word as bad English
+        run.element.get_or_add_rPr().append(OxmlElement("w:lang", {qn("w:val"): language}))
 
 
 def _without_clock_times(archive: io.BytesIO) -> bytes:

@@ -46,6 +46,9 @@ def moved(page: Page, move: Callable[[int, int], Point]) -> Page:
         return replace(old, polygon=points(old.polygon), baseline=points(old.baseline), words=words)
 
     def region(old: Region) -> Region:
-        return replace(old, polygon=points(old.polygon), lines=[line(each) for each in old.lines])
+        cells = [replace(cell, polygon=points(cell.polygon)) for cell in old.cells]
+        return replace(
+            old, polygon=points(old.polygon), lines=[line(each) for each in old.lines], cells=cells
+        )
 
     return replace(page, regions=[region(each) for each in page.regions])

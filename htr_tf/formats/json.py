@@ -19,7 +19,12 @@ class _File(_Versioned):
 
 
 def write(document: Document) -> bytes:
-    return msgspec.json.encode(_File(FORMAT_VERSION, document.source, document.model, document.pages)) + b"\n"
+    file = msgspec.to_builtins(_File(FORMAT_VERSION, document.source, document.model, document.pages))
+    for page, written_page in zip(document.pages, file["pages"], strict=True):
+        for region, written in zip(page.regions, written_page["regions"], strict=True):
+            if region.cells:
+                written["rows"] = region.rows  # for other programs; we read the lines
+    return msgspec.json.encode(file) + b"\n"
 
 
 def read(content: bytes, encoding: str) -> Document:

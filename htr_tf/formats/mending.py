@@ -6,6 +6,7 @@ from htr_tf.document import Document, Line, Page, Point, Polygon
 from htr_tf.errors import InputError, LimitError
 from htr_tf.formats.geometry import bounds, enclosing
 from htr_tf.formats.ids import make_distinct, parts
+from htr_tf.formats.tables import form_a_grid
 
 MAX_COORDINATE = 1_000_000
 
@@ -40,6 +41,8 @@ def check(document: Document) -> None:
         confidences = [line.confidence for line in page.lines] + [word.confidence for word in page.words]
         if not all(value is None or 0 <= value <= 1 for value in confidences):
             raise InputError("a confidence outside 0 to 1")
+        if not all(form_a_grid(region.cells) for region in page.regions if region.cells):
+            raise InputError("a table whose cells overlap or lie far apart")
 
 
 def _check_points(page: Page) -> None:
@@ -53,6 +56,7 @@ def _check_points(page: Page) -> None:
 
 def _points(page: Page) -> list[Point]:
     polygons = [part.polygon for part in parts(page)] + [line.baseline for line in page.lines]
+    polygons += [cell.polygon for region in page.regions for cell in region.cells]
     return [point for polygon in polygons for point in polygon]
 
 

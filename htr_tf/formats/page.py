@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from htr_tf.document import Document, Line, Page, Polygon, Region, Word
+from htr_tf.document import Cell, Document, Line, Page, Polygon, Region, Word
 from htr_tf.formats import markup, provenance, remarks
 from htr_tf.formats.ids import Ids
 from htr_tf.formats.markup import Element, add, name_of
 from htr_tf.formats.mending import mend
+from htr_tf.formats.tables import form_a_grid, table_of
 from htr_tf.formats.zones import zone
 
 NAMESPACE = "http://schema.primaresearch.org/PAGE/gts/pagecontent/2019-07-15"
@@ -36,20 +37,37 @@ def write(document: Document) -> bytes:
     if page.rotation:
         sheet.set("orientation", str(-90 if page.rotation == 270 else page.rotation))
     if page.regions:
-        group = add(add(sheet, "ReadingOrder"), "OrderedGroup", id=Ids(page).new("order"))
+        ids = Ids(page)
+        order = add(add(sheet, "ReadingOrder"), "OrderedGroup", id=ids.new("order"))
         for index, region in enumerate(page.regions):
-            add(group, "RegionRefIndexed", index=index, regionRef=region.id)
-    for index, region in enumerate(page.regions):
-        _write_region(sheet, region, index)
+            if region.cells:
+                _write_table(sheet, order, region, index, ids)
+            else:
+                _write_region(sheet, order, region, index)
 
     if lost := remarks.differences(read(root), exact):
         add(metadata, "MetadataItem", type="other", name=remarks.NAME, value=lost)
     return markup.serialise(root)
 
 
-def _write_region(sheet: Element, region: Region, index: int) -> None:
+def _write_table(sheet: Element, order: Element, table: Region, index: int, ids: Ids) -> None:
+    element = _add_part(sheet, "TableRegion", table, _custom(index, table.type))
+    element.attrib.update(zip(("rows", "columns"), map(str, table.shape), strict=True))
+    own_order = add(order, "OrderedGroupIndexed", id=ids.new("order"), index=index, regionRef=table.id)
+    for place, (cell, lines) in enumerate(table.filled_cells):
+        region = Region(ids.new(f"{table.id}_cell"), table.type, cell.polygon, lines)
+        _write_region(element, own_order, region, place, cell)
+
+
+def _write_region(
+    parent: Element, order: Element, region: Region, index: int, cell: Cell | None = None
+) -> None:
+    add(order, "RegionRefIndexed", index=index, regionRef=region.id)
     # No `type` attribute: kraken would take that for the zone.
-    element = _add_part(sheet, "TextRegion", region, _custom(index, region.type))
+    element = _add_part(parent, "TextRegion", region, _custom(index, region.type))
+    if cell:
+        place = {"rowIndex": cell.row, "columnIndex": cell.column}
+        add(add(element, "Roles"), "TableCellRole", **place, rowSpan=cell.row_span, colSpan=cell.column_span)
     for line_index, line in enumerate(region.lines):
         line_element = _add_part(element, "TextLine", line, _custom(line_index, line.type))
         if len(line.baseline) > 1:
@@ -90,7 +108,15 @@ def read(root: Element) -> Document:
 
 
 def _page(sheet: Element) -> Page:
-    order = [name for group in sheet.iterfind("{*}ReadingOrder") for name in _references(group)]
+    tables = {
+        cell.get("id"): table.get("id", "")
+        for table in sheet.iter("{*}TableRegion")
+        if _cells(table)
+        for cell in _children(table)
+    }
+    order = [
+        tables.get(name, name) for group in sheet.iterfind("{*}ReadingOrder") for name in _references(group)
+    ]
     regions = [_region(element) for element in _region_elements(sheet)]
     width, height = (markup.whole_number(sheet.get(side)) for side in ("imageWidth", "imageHeight"))
     rotation = markup.quarter_turn(sheet.get("orientation"))
@@ -119,12 +145,31 @@ def _with_nested(sheet: Element, order: list[str]) -> list[str]:
 
 
 def _region_elements(parent: Element) -> Iterator[Element]:
-    """Regions at any depth, and the table cells of Transkribus."""
-    children = [child for child in parent if name_of(child).endswith(("Region", "TableCell"))]
-    for child in _by_index(children):
-        if name_of(child) not in _NOT_CONTENT:
-            yield child
+    """Regions at any depth, except the cells of a table that says where they stand."""
+    for child in _children(parent) if not _cells(parent) else ():
+        yield child
         yield from _region_elements(child)
+
+
+def _children(parent: Element) -> list[Element]:
+    children = _by_index([child for child in parent if name_of(child).endswith(("Region", "TableCell"))])
+    return [child for child in children if name_of(child) not in _NOT_CONTENT]
+
+
+def _cells(table: Element) -> list[Cell]:
+    """One for each child, or none. Transkribus has a TableCell of its own."""
+    if name_of(table) != "TableRegion" or table.find("{*}TextLine") is not None:
+        return []
+    cells = []
+    for child in _children(table):
+        role = child.find("{*}Roles/{*}TableCellRole")
+        place = dict((child if role is None else role).attrib)
+        row, column = place.get("rowIndex", place.get("row")), place.get("columnIndex", place.get("col"))
+        if row is None or column is None or _children(child):
+            return []
+        spans = (markup.whole_number(place.get(name)) or 1 for name in ("rowSpan", "colSpan"))
+        cells.append(Cell(markup.whole_number(row), markup.whole_number(column), _polygon(child), *spans))
+    return cells if form_a_grid(cells) else []
 
 
 def _by_index(elements: list[Element]) -> list[Element]:
@@ -141,6 +186,9 @@ def _by_index(elements: list[Element]) -> list[Element]:
 
 
 def _region(element: Element) -> Region:
+    if cells := _cells(element):
+        filled = [(cell, _region(child).lines) for cell, child in zip(cells, _children(element), strict=True)]
+        return table_of(element.get("id", ""), zone(_region_label(element)), _polygon(element), filled)
     lines = [_line(line) for line in _by_index(element.findall("{*}TextLine"))]
     if not any(line.text for line in lines) and next(_region_elements(element), None) is None:
         # Ground truth often has text for whole regions only.

@@ -14,7 +14,7 @@ from typing import Any
 import msgspec
 from msgspec import UNSET, UnsetType
 
-from htr_tf.document import Document, Line, Page, Polygon, Region, Word
+from htr_tf.document import Cell, Document, Line, Page, Polygon, Region, Word
 from htr_tf.formats.characters import printable
 from htr_tf.formats.geometry import clipped
 from htr_tf.formats.ids import make_distinct, parts, xml_name
@@ -37,6 +37,7 @@ class _Remark(msgspec.Struct):
     confidence: float | UnsetType | None = UNSET
     polygon: Polygon | UnsetType = UNSET
     baseline: Polygon | UnsetType = UNSET
+    cells: list[Cell] | UnsetType = UNSET
 
 
 _FIELDS = _Remark.__struct_fields__[1:]
@@ -68,7 +69,7 @@ def differences(read_back: Document, exact: Document) -> str:
         held = _values(found)
         if lost := {name: value for name, value in _values(wanted).items() if value != held[name]}:
             remarks[key] = {"checksum": _checksum(found), **lost}
-    return json.dumps(remarks, separators=(",", ":")) if remarks else ""
+    return json.dumps(remarks, separators=(",", ":"), default=vars) if remarks else ""
 
 
 def restore(document: Document, text: str) -> Document:
@@ -96,4 +97,4 @@ def _values(part: Part) -> dict[str, Any]:
 
 
 def _checksum(part: Part) -> int:
-    return zlib.crc32(json.dumps(_values(part), sort_keys=True).encode())
+    return zlib.crc32(json.dumps(_values(part), sort_keys=True, default=vars).encode())

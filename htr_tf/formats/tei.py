@@ -48,8 +48,22 @@ def _write_header(root: Element, document: Document) -> None:
 
 def _write_region(surface: Element, division: Element, region: Region, page_name: str) -> None:
     area = _add_zone(surface, region, page_name)
-    block = add(division, "ab", "\n", type=area.get("type"), facs=f"#{area.get(_XML_ID)}")
-    for line in region.lines:
+    links = {"type": area.get("type"), "facs": f"#{area.get(_XML_ID)}"}
+    if not region.cells:
+        _write_lines(area, add(division, "ab", "\n", **links), region.lines, page_name)
+        return
+    height, width = region.shape
+    table = add(division, "table", **links, rows=height, cols=width)
+    rows = [add(table, "row") for _ in range(height)]
+    for cell, lines in region.filled_cells:
+        spans = {
+            name: span for name, span in (("rows", cell.row_span), ("cols", cell.column_span)) if span > 1
+        }
+        _write_lines(area, add(rows[cell.row], "cell", **spans), lines, page_name)
+
+
+def _write_lines(area: Element, block: Element, lines: list[Line], page_name: str) -> None:
+    for line in lines:
         line_area = _add_zone(area, line, page_name)
         if len(line.baseline) > 1:
             add(line_area, "path", type="baseline", points=markup.write_points(line.baseline))

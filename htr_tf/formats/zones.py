@@ -1,6 +1,11 @@
 """SegmOnto's zones, and what other tools call them."""
 
 import re
+from collections.abc import Iterable
+from dataclasses import replace
+
+from htr_tf.document import Page
+from htr_tf.errors import UsageError
 
 ZONES = (
     "MainZone",
@@ -50,6 +55,7 @@ _OTHER_NAMES = {
 } | {zone.removesuffix("Zone").lower(): zone for zone in ZONES}
 
 _LABEL = re.compile(r"([^:#]*)(.*)", re.DOTALL)
+_PARTS = re.compile(r"([^:#]+)(?::([^#]+))?(?:#(.+))?")
 
 
 def zone(label: str) -> str:
@@ -61,3 +67,32 @@ def zone(label: str) -> str:
     if known is None:
         return f"CustomZone:{kind}{rest}"
     return (known.partition(":")[0] if rest.startswith(":") else known) + rest
+
+
+class ZoneFilter:
+    """Keeps regions of the types asked for, or all if none is. MainZone also means MainZone:column#1."""
+
+    def __init__(self, types: str | Iterable[str] = ()) -> None:
+        self.wanted = sorted({_asked_for(name) for name in ([types] if isinstance(types, str) else types)})
+
+    def applied(self, page: Page) -> Page:
+        return replace(page, regions=[region for region in page.regions if self._passes(region.type)])
+
+    def _passes(self, zone_type: str) -> bool:
+        parts = _parts(zone_type)
+        return not self.wanted or any(
+            all(part in ("", own) for part, own in zip(wanted, parts, strict=True)) for wanted in self.wanted
+        )
+
+
+def _asked_for(name: str) -> tuple[str, ...]:
+    parts = _parts(name)
+    if parts[0] not in map(str.lower, ZONES):
+        raise UsageError(f"unknown region type {name!r}: choose from {', '.join(ZONES)}")
+    return parts
+
+
+def _parts(zone_type: str) -> tuple[str, ...]:
+    """Type, subtype and number."""
+    match = _PARTS.fullmatch(zone_type.lower())
+    return match.groups("") if match else ("", "", "")

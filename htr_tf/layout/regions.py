@@ -1,14 +1,12 @@
 """Sorts word boxes into regions of lines, in reading order."""
 
-from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
 from htr_tf.detection.boxes import WordBox, levelling, text_angle, text_height
+from htr_tf.layout.blocks import MAIN, MARGIN, Block
 from htr_tf.layout.lines import Chain, chain_words, core_at, span
-
-MAIN, MARGIN = "MainZone", "MarginTextZone"
 
 # In text heights.
 MIN_GUTTER = 1.0
@@ -17,10 +15,11 @@ EDGE = 0.6
 MIN_COLUMN_LINES = 3
 
 
-@dataclass(frozen=True)
-class Block:
-    type: str
-    lines: list[Chain]
+class BasicSegmenter:
+    fingerprint = "basic"
+
+    def segment(self, boxes: list[WordBox], page: np.ndarray) -> list[Block]:
+        return arrange(boxes, page.shape[1])
 
 
 def arrange(boxes: list[WordBox], page_width: int) -> list[Block]:

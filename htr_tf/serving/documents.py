@@ -17,6 +17,8 @@ from starlette.requests import ClientDisconnect
 
 from htr_tf.errors import InputError
 from htr_tf.formats import FORMATS, export_files
+from htr_tf.formats.zones import ZoneFilter
+from htr_tf.layout import DEFAULT_SEGMENTER, SEGMENTERS
 from htr_tf.models import Model
 from htr_tf.reader import Reader
 from htr_tf.serving import schemas
@@ -28,6 +30,8 @@ class ReadOptions(BaseModel, extra="forbid"):
     model: str = Field(default="", description="A served model; by default the first")
     unit: Literal["page", "line", "letter"] | None = None
     detector: Literal["east", "morphology"] = "east"
+    segmenter: Literal[SEGMENTERS] = DEFAULT_SEGMENTER  # type: ignore[valid-type]
+    region: list[str] = Field(default=[], description="Keep only such regions, as MainZone; may be repeated")
     decoder: Literal["beam", "greedy"] = "beam"
 
 
@@ -47,8 +51,10 @@ def document_routes(models: Mapping[str, Model], pool: Executor, metrics: Metric
     loading = threading.Lock()
 
     @lru_cache(maxsize=6)
-    def reader_for(model: str, unit: str | None, detector: str, decoder: str) -> Reader:
-        return Reader(models[model].folder, unit=unit, detector=detector, decoder=decoder)
+    def reader_for(model: str, unit: str | None, detector: str, segmenter: str, decoder: str) -> Reader:
+        return Reader(
+            models[model].folder, unit=unit, detector=detector, segmenter=segmenter, decoder=decoder
+        )
 
     def answer(upload: _Upload, options: ReadOptions, abandoned: threading.Event) -> Response:
         def go_on(*progress: int) -> None:
@@ -56,10 +62,11 @@ def document_routes(models: Mapping[str, Model], pool: Executor, metrics: Metric
                 raise ClientDisconnect
 
         go_on()
-        model = options.model or first
+        model, zones = options.model or first, ZoneFilter(options.region)
         with loading:
-            reader = reader_for(model, options.unit, options.detector, options.decoder)
+            reader = reader_for(model, options.unit, options.detector, options.segmenter, options.decoder)
         document = reader.read(upload, go_on)
+        document.pages = [zones.applied(page) for page in document.pages]  # so that readers can be shared
         metrics.pages.labels(model).inc(len(document.pages))
         return _response(export_files(document, options.format, "page"), options.format)
 
@@ -70,7 +77,7 @@ def document_routes(models: Mapping[str, Model], pool: Executor, metrics: Metric
         ALTO and PAGE hold one page a file, so several pages come as a ZIP.
         """
         upload, fields = await _receive(request)
-        options = ReadOptions.model_validate(options.model_dump() | fields)
+        options = ReadOptions.model_validate({**options.model_dump(), **fields})
         if options.model and options.model not in models:
             raise HTTPException(404, f"no model named {options.model!r}; this server has {', '.join(models)}")
         abandoned = threading.Event()
@@ -88,11 +95,12 @@ def document_routes(models: Mapping[str, Model], pool: Executor, metrics: Metric
             abandoned.set()
 
     options = ReadOptions()
-    reader_for(first, options.unit, options.detector, options.decoder)  # a damaged model stops the start
+    # A damaged model stops the start.
+    reader_for(first, options.unit, options.detector, options.segmenter, options.decoder)
     return router
 
 
-async def _receive(request: Request) -> tuple[_Upload, dict[str, str]]:
+async def _receive(request: Request) -> tuple[_Upload, Mapping[str, str | list[str]]]:
     if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
         return _Upload(await request.body()), {}
     try:
@@ -103,7 +111,11 @@ async def _receive(request: Request) -> tuple[_Upload, dict[str, str]]:
         for _, value in form.multi_items():
             if not isinstance(value, str):
                 fields = {name: text for name, text in form.multi_items() if isinstance(text, str)}
-                return _Upload(await value.read(), value.filename), fields
+                regions = [text for text in form.getlist("region") if isinstance(text, str)]
+                return _Upload(await value.read(), value.filename), {
+                    **fields,
+                    "region": regions,
+                } if regions else fields
         raise InputError("the form holds no file; with curl, write -F file=@page.jpg")
     finally:
         await form.close()

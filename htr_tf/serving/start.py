@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from htr_tf.errors import ModelError, UsageError
 from htr_tf.models import DEFAULT_MODEL, Model, load_model, shipped_models
+from htr_tf.recognition import RECOGNISER_KINDS
 from htr_tf.serving.exports import saved_model
 from htr_tf.serving.gate import is_loopback
 from htr_tf.serving.settings import KEY_VARIABLE, Settings
@@ -53,11 +54,11 @@ def run_server(
 def _recognisers(names: Sequence[str]) -> dict[str, Model]:
     if not names:
         shipped = sorted(shipped_models(), key=lambda model: model.name != DEFAULT_MODEL)
-        return {model.name: model for model in shipped if model.manifest.kind != "detector"}
+        return {model.name: model for model in shipped if model.manifest.kind in RECOGNISER_KINDS}
     models: dict[str, Model] = {}
     for model in map(load_model, names):
-        if model.manifest.kind == "detector":
-            raise ModelError(f"{model.name}: a detector finds words but cannot read them")
+        if model.manifest.kind not in RECOGNISER_KINDS:
+            raise ModelError(f"{model.name}: a {model.manifest.kind} model finds writing but cannot read it")
         if models.setdefault(model.name, model).folder != model.folder or ":" in model.name:
             raise ModelError(f"{model.folder}: served models need names of their own, without colons")
     return models

@@ -117,13 +117,15 @@ def _line_picture(target: Target) -> Response:
 
 
 def _described(sheet: Sheet) -> dict[str, Any]:
-    page = sheet.base
+    page, corrected = sheet.base, sheet.page
     return {
         "reading": sheet.reading,
         "width": page.width,
         "height": page.height,
         "rotation": page.rotation,
-        "language": language_of(sheet.page.text),
+        "language": language_of(corrected.text),
+        "text": corrected.text,
+        "tables": {region.id: region.cells for region in corrected.regions if region.cells},
         "lines": [_described_line(sheet, region, line) for region in page.regions for line in region.lines],
     }
 
@@ -141,6 +143,7 @@ def _described_line(sheet: Sheet, region: Region, as_read: Line) -> dict[str, An
         "corners": corners(line),
         "region": region.id,
         "zone": region.type,
+        "cell": line.cell,
         "words": [
             {
                 "id": word.id,

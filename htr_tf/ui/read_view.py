@@ -23,6 +23,8 @@ DOWNLOADS = {
     "text": "Text, line by line",
     "flowing": "Text, in paragraphs",
     "pdf": "Searchable PDF",
+    "xlsx": "Tables, for Excel",
+    "csv": "Tables, as CSV",
     "alto": "ALTO XML",
     "page": "PAGE XML",
     "tei": "TEI XML",
@@ -90,7 +92,7 @@ def _file_bar(workspace: Workspace, page: PageSummary, pages: list[PageSummary])
             st.button(
                 "Read again",
                 icon=":material/refresh:",
-                help="With the model and detector now chosen under Options. Your corrections stay.",
+                help="With what is now chosen under Options. Your corrections stay.",
                 on_click=uploading.read_again,
                 args=(workspace, file),
             )
@@ -118,12 +120,15 @@ def _downloads(workspace: Workspace, file: StoredFile, number: int) -> None:
     stem = Path(file.name).stem
     button = partial(st.download_button, on_click="ignore", type="tertiary")
     with st.popover("Download", icon=":material/download:", type="primary"), st.container(gap=None):
+        regions = st.multiselect(
+            "Only these regions", ZONES, placeholder="All", key=f"regions-{file.id}", width=260
+        )
         for name, label in DOWNLOADS.items():
             chosen = FORMATS[name]
             ending, media_type = chosen.suffix, chosen.media_type.partition(";")[0]
             if chosen.one_page and file.page_count > 1:
                 ending, media_type = ".zip", "application/zip"
-            button(label, partial(workspace.export, file, name), stem + ending, media_type)
+            button(label, partial(workspace.export, file, name, regions), stem + ending, media_type)
         drawn = partial(workspace.drawn, file, number)
         button("Picture with boxes", drawn, f"{stem}-{number}-boxes.jpg", "image/jpeg")
 

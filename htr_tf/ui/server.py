@@ -54,7 +54,10 @@ def _welcome() -> None:
     say("Press Ctrl+C to stop.")
     if not st.get_option("server.headless"):
         webbrowser.open(here)
-    reader_for(shipped_recognisers()[Choice().model].folder, Choice().detector)  # before the first upload
+    usual = Choice()
+    reader_for(
+        shipped_recognisers()[usual.model].folder, usual.detector, usual.segmenter
+    )  # before the first upload
 
 
 def _print_for_phones(urls: list[str]) -> None:

@@ -15,6 +15,10 @@ DETECTORS = {
     "morphology": "Morphology, for plain paper",
     NO_DETECTOR: "None: the image is one line",
 }
+SEGMENTERS = {
+    "trained": "Trained: notes, titles and pictures apart",
+    "basic": "Basic: columns and paragraphs",
+}
 
 
 def uploader(workspace: Workspace) -> None:
@@ -54,6 +58,8 @@ def options(workspace: Workspace) -> None:
             st.caption("This model reads images that each hold one letter.")
         else:
             _choose(workspace, "detector", choice.detector, DETECTORS)
+            if choice.detector != NO_DETECTOR:
+                _choose(workspace, "segmenter", choice.segmenter, SEGMENTERS)
 
 
 def model_label(model: Model) -> str:

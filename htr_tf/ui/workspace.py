@@ -15,9 +15,12 @@ from htr_tf import formats
 from htr_tf.document import Document, Line, Page, Region
 from htr_tf.drawing import draw_boxes
 from htr_tf.folders import data_folder
+from htr_tf.formats.zones import ZoneFilter
 from htr_tf.images import open_pages
+from htr_tf.layout import DEFAULT_SEGMENTER
 from htr_tf.models import DEFAULT_MODEL, Model, shipped_models
 from htr_tf.reader import Reader
+from htr_tf.recognition import RECOGNISER_KINDS
 from htr_tf.recognition.crops import line_crop
 from htr_tf.retraining import CorrectedLine, line_pairs, tuned_models
 from htr_tf.store import Store, StoredFile
@@ -33,6 +36,7 @@ _loading = threading.Lock()
 class Choice:
     model: str = DEFAULT_MODEL
     detector: str = "east"
+    segmenter: str = DEFAULT_SEGMENTER
 
 
 class Workspace:
@@ -52,7 +56,7 @@ class Workspace:
 
     def reader(self) -> Reader:
         choice = self.choice
-        return reader_for(self.models()[choice.model].folder, choice.detector)
+        return reader_for(self.models()[choice.model].folder, choice.detector, choice.segmenter)
 
     def read(
         self, name: str, content: bytes, reader: Reader, progress: Callable[[int, int], None]
@@ -106,9 +110,11 @@ class Workspace:
         self.store.delete(file_id)
         _decoded.cache_clear()
 
-    def export(self, file: StoredFile, format_name: str) -> bytes:
+    def export(self, file: StoredFile, format_name: str, regions: Iterable[str] = ()) -> bytes:
         """One file, or a zip of them where the format holds only one page."""
-        files = formats.export_files(self.store.document(file.id), format_name, Path(file.name).stem)
+        document, zones = self.store.document(file.id), ZoneFilter(regions)
+        document.pages = [zones.applied(page) for page in document.pages]
+        files = formats.export_files(document, format_name, Path(file.name).stem)
         return next(iter(files.values())) if len(files) == 1 else _zipped(files.items())
 
     def corrected_lines(self) -> Iterator[CorrectedLine]:
@@ -123,13 +129,13 @@ class Workspace:
 
 
 def shipped_recognisers() -> dict[str, Model]:
-    models = {model.name: model for model in shipped_models() if model.manifest.kind != "detector"}
+    models = {model.name: model for model in shipped_models() if model.manifest.kind in RECOGNISER_KINDS}
     return {DEFAULT_MODEL: models[DEFAULT_MODEL]} | models
 
 
-def reader_for(model_folder: Path, detector: str) -> Reader:
+def reader_for(model_folder: Path, detector: str, segmenter: str) -> Reader:
     with _loading:
-        return _reader(model_folder, detector)
+        return _reader(model_folder, detector, segmenter)
 
 
 def jpeg(pixels: np.ndarray, side: int = PICTURE_SIDE) -> bytes:
@@ -140,10 +146,10 @@ def jpeg(pixels: np.ndarray, side: int = PICTURE_SIDE) -> bytes:
 
 
 @lru_cache(maxsize=4)
-def _reader(model_folder: Path, detector: str) -> Reader:
+def _reader(model_folder: Path, detector: str, segmenter: str) -> Reader:
     if detector != NO_DETECTOR:
-        return Reader(model_folder, detector=detector)
-    usual = _reader(model_folder, Choice().detector)
+        return Reader(model_folder, detector=detector, segmenter=segmenter)
+    usual = _reader(model_folder, Choice().detector, segmenter)
     return Reader(model_folder, unit="line") if usual.unit == "page" else usual
 
 

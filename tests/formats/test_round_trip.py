@@ -7,6 +7,7 @@ import zipfile
 from dataclasses import replace
 
 import docx
+import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -14,7 +15,7 @@ from lxml import etree
 from PIL import Image
 
 from htr_tf import formats
-from htr_tf.document import Document, Line, Page, Region, Word
+from htr_tf.document import Cell, Document, Line, Page, Region, Word
 from htr_tf.errors import UsageError
 
 AWKWARD = "аәқңBя -<&\">'\\;{}:#\t\n\r\x00\x0b\x85\xa0\ufffe\u0301কি্\u200d𝔸"
@@ -33,7 +34,18 @@ def lines(draw):
     return Line(draw(ids), text, draw(polygons), draw(polygons), draw(confidences), members, draw(types))
 
 
-regions = st.builds(Region, ids, types, polygons, st.lists(lines(), max_size=3))
+@st.composite
+def tables(draw):
+    """Two rows of two places, of which some may be joined."""
+    places = draw(st.sampled_from([[(0, 0, 1, 2), (1, 0, 1, 1), (1, 1, 1, 1)], [(0, 0, 2, 1), (0, 1, 2, 1)]]))
+    cells = [Cell(row, column, draw(polygons), *spans) for row, column, *spans in places]
+    members = [
+        replace(line, cell=place[:2]) for place in places for line in draw(st.lists(lines(), max_size=2))
+    ]
+    return Region(draw(ids), draw(types), draw(polygons), members, cells)
+
+
+regions = st.builds(Region, ids, types, polygons, st.lists(lines(), max_size=3)) | tables()
 sides, turns = st.integers(1, 100), st.sampled_from([0, 90, 180, 270])
 pages = st.builds(Page, sides, sides, st.lists(regions, max_size=3), turns, st.none() | st.integers(1, 9))
 documents = st.builds(Document, texts, texts, st.lists(pages, min_size=1, max_size=1))
@@ -63,6 +75,8 @@ def test_no_text_or_shape_breaks_a_writer(document):
     tei = etree.fromstring(document.export("tei"))  # the parser checks that ids are names, and differ
     assert len(tei.findall(".//{*}lb")) == len(document.pages[0].lines)
     assert zipfile.is_zipfile(io.BytesIO(document.export("docx")))
+    assert openpyxl.load_workbook(io.BytesIO(document.export("xlsx"))).sheetnames
+    assert document.export("csv").startswith(b"\xef\xbb\xbf")
 
 
 def test_blank_page_word_over_the_edge_and_markup_validate(schemas, typeset):
@@ -164,7 +178,9 @@ def test_exports_name_the_model_and_ignore_the_clock(typeset, name, monkeypatch)
     assert document.export(name) == content
     if name == "docx":
         assert "my-own-model" in docx.Document(io.BytesIO(content)).core_properties.comments
-    elif name not in ("text", "flowing", "pdf"):
+    elif name == "xlsx":
+        assert "my-own-model" in openpyxl.load_workbook(io.BytesIO(content)).properties.description
+    elif name not in ("text", "flowing", "pdf", "csv"):
         assert b"my-own-model" in content
 
 

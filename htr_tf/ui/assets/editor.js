@@ -6,6 +6,7 @@ import { Picture } from "./picture.js";
 import { Row } from "./row.js";
 import { Saver } from "./saver.js";
 import { offerSpeech } from "./speech.js";
+import { withTables } from "./tables.js";
 
 const ZOOM_STEP = 1.4;
 
@@ -76,8 +77,11 @@ class Editor {
 
   #onSaved(page, change) {
     if (page) {
+      const places = ({ lines, tables }) => String(lines.map((line) => line.region in tables && line.cell));
+      const moved = places(page) !== places(this.page);
       this.page = page;
       this.#showLines();
+      if (moved) this.#arrange();
     }
     if (change.kind === "add") {
       this.#drawLine(false);
@@ -89,11 +93,11 @@ class Editor {
   }
 
   #showLines() {
-    const { lines } = this.page;
+    const { lines, tables } = this.page;
     const isPlain = lines.every((line) => line.zone === "MainZone");
     lines.forEach((line, index) => {
       if (!this.#rows.has(line.id)) this.#rows.set(line.id, this.#newRow());
-      const startsRegion = !isPlain && line.region !== lines[index - 1]?.region;
+      const startsRegion = !isPlain && !(line.region in tables) && line.region !== lines[index - 1]?.region;
       this.#rows.get(line.id).show(line, index + 1, { keepText: this.saver.isWaitingOn(line.id), startsRegion });
     });
     this.#showActive();
@@ -113,7 +117,8 @@ class Editor {
     if (this.root.dataset.mode === "correct" && this.#find(".order input").checked) lines.sort((a, b) => rank(a) - rank(b));
     this.order = lines.map((line) => this.#rows.get(line.id));
     const empty = element("p", {}, "No writing was found on this page. If there is some, mark it with Add a line.");
-    this.list.replaceChildren(...(lines.length ? this.order.map((row) => row.node) : [empty]));
+    const nodes = withTables(this.order, this.root.dataset.mode === "text" ? this.page.tables : {});
+    this.list.replaceChildren(...(lines.length ? nodes : [empty]));
   }
 
   #activate(row) {
@@ -129,7 +134,7 @@ class Editor {
 
   #showActive() {
     this.dock.show(this.#active);
-    this.picture.show(this.page.lines, this.#active?.line.id, this.#active?.wordAtCaret()?.index);
+    this.picture.show(this.page, this.#active?.line.id, this.#active?.wordAtCaret()?.index);
   }
 
   #fixBox(wanted) {
@@ -150,7 +155,7 @@ class Editor {
 
   /** Not through navigator.clipboard, which a page shared over plain HTTP lacks. */
   #copy() {
-    const source = element("textarea", { readonly: "", style: "position: fixed; opacity: 0" }, this.#texts().join("\n"));
+    const source = element("textarea", { readonly: "", style: "position: fixed; opacity: 0" }, this.page.text);
     this.root.append(source);
     source.select();
     const copied = document.execCommand("copy");

@@ -1,0 +1,63 @@
+"""What a segmenter is given and what it gives: word boxes in, typed blocks of lines out."""
+
+from dataclasses import dataclass, field, replace
+from typing import Protocol
+
+import numpy as np
+
+from htr_tf.detection.boxes import WordBox
+from htr_tf.layout.lines import Chain
+
+MAIN, MARGIN, TABLE = "MainZone", "MarginTextZone", "TableZone"
+
+
+@dataclass(frozen=True, eq=False)
+class TableCell:
+    row: int
+    column: int
+    row_span: int
+    column_span: int
+    polygon: np.ndarray
+    lines: list[Chain]
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    type: str  # a SegmOnto zone, such as MainZone:column#1
+    lines: list[Chain]  # in reading order; a picture has none
+    polygon: np.ndarray | None = None  # (points, 2); without one, the hull of the lines
+    cells: list[TableCell] = field(default_factory=list)  # a table's, row by row; they share its lines
+    rules: list[np.ndarray] = field(default_factory=list)  # outlines of a table's ruling, which is not read
+
+    @property
+    def boxes(self) -> list[WordBox]:
+        return [box for line in self.lines for box in line]
+
+    def transformed(self, matrix: np.ndarray) -> "Block":
+        """The block after a 2x3 map that turns, scales evenly and shifts."""
+        moved = {box: box.transformed(matrix) for box in self.boxes}
+
+        def lines(old: list[Chain]) -> list[Chain]:
+            return [[moved[box] for box in line] for line in old]
+
+        def points(old: np.ndarray) -> np.ndarray:
+            return old @ matrix[:, :2].T + matrix[:, 2]
+
+        return replace(
+            self,
+            lines=lines(self.lines),
+            polygon=None if self.polygon is None else points(self.polygon),
+            cells=[
+                replace(cell, polygon=points(cell.polygon), lines=lines(cell.lines)) for cell in self.cells
+            ],
+            rules=[points(rule) for rule in self.rules],
+        )
+
+
+class Segmenter(Protocol):
+    @property
+    def fingerprint(self) -> str:
+        """Changes whenever the results may."""
+
+    def segment(self, boxes: list[WordBox], page: np.ndarray) -> list[Block]:
+        """The blocks of one cleaned, upright RGB page in reading order, made of these very boxes."""
