@@ -10,6 +10,7 @@ import tensorflow as tf
 from htr_tf.models import Calibration
 from htr_tf.recognition.ctc import SUREST
 from htr_tf.recognition.scripts import CYRILLIC, LATIN, script_of
+from htr_tf.recognition.syllables import REPAIRS
 
 
 def decode_letter(
@@ -39,11 +40,12 @@ def decode_words(
 
     words = tf.strings.unsorted_segment_join(tf.gather(alphabet, classes), word_of_class, word_count)
     probabilities = tf.exp(tf.math.unsorted_segment_sum(peaks, word_of_class, word_count))
-    written = tf.where(words != "")[:, 0]
-    words, probabilities = tf.gather(words, written), tf.gather(probabilities, written)
+    texts = _well_formed(words, alphabet)
+    written = tf.where(texts != "")[:, 0]
+    texts, words, probabilities = (tf.gather(each, written) for each in (texts, words, probabilities))
     confidences = _confidences(words, probabilities, calibration)
     mean = tf.reduce_sum(confidences) / tf.cast(tf.maximum(tf.size(words), 1), tf.float32)
-    return _composed(tf.strings.reduce_join(words, separator=" "), alphabet), mean
+    return tf.strings.reduce_join(texts, separator=" "), mean
 
 
 def _one_script_a_word(
@@ -69,11 +71,13 @@ def _confidences(words: tf.Tensor, probabilities: tf.Tensor, calibration: Calibr
     return tf.sigmoid(calibration.bias + calibration.slope * odds + calibration.length * tf.math.log(lengths))
 
 
-def _composed(text: tf.Tensor, alphabet: Sequence[str]) -> tf.Tensor:
+def _well_formed(text: tf.Tensor, alphabet: Sequence[str]) -> tf.Tensor:
     """No stock op normalises, so the pairs of this alphabet that NFC joins are replaced one by one."""
     characters = sorted(set("".join(alphabet)))
     marks = [character for character in characters if unicodedata.category(character).startswith("M")]
     for first, mark in itertools.product(characters, marks):
         if len(joined := unicodedata.normalize("NFC", first + mark)) == 1:
             text = tf.strings.regex_replace(text, f"\\Q{first}{mark}\\E", joined)
+    for pattern, replacement in REPAIRS if marks else []:
+        text = tf.strings.regex_replace(text, pattern, replacement)
     return text
