@@ -1,5 +1,6 @@
 """A model's card: what it learned from, how well it reads, and where it is weak."""
 
+import argparse
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -24,6 +25,18 @@ def literal(text: str) -> str:
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     text = " ".join(text.split())
     return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
+
+
+def data_lines(arguments: argparse.Namespace, samples: int, synthetic: float, drawn_from: str) -> list[str]:
+    """What a run learned from: so many samples of --data, and a share of synthetic writing."""
+    lines = []
+    if samples:
+        name = literal(arguments.data.resolve().name)
+        lines.append(f"{samples} samples of {name}. Its terms apply to this model: check before sharing.")
+    if synthetic:
+        materials = ", and the materials in the command, under their terms" if arguments.materials else ""
+        lines.append(f"Synthetic writing ({synthetic:.0%} of training): {drawn_from}{materials}.")
+    return lines
 
 
 def write_card(folder: Path, manifest: Manifest, card: Card) -> None:
