@@ -35,7 +35,7 @@ class Typeface:
         return trimmed(np.asarray(image), 4 * X_HEIGHT, text)
 
 
-def load_typefaces(archive: Path, folder: str) -> list[Typeface]:
+def font_files(archive: Path, folder: str) -> dict[str, bytes]:
     with zipfile.ZipFile(archive) as files:
         names = [n for n in files.namelist() if n.startswith(f"{folder}/") and n.endswith((".ttf", ".otf"))]
-        return [Typeface(files.read(name)) for name in sorted(names)]
+        return {Path(name).name: files.read(name) for name in sorted(names)}

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import TypeVar
 
 from htr_tf.errors import InputError, UsageError
-from training.synthesis.fonts import Typeface, load_typefaces
+from training.synthesis.fonts import Typeface, font_files
 from training.synthesis.repertoire import Repertoire
 from training.synthesis.scans import ScannedLetters, ScannedWords
 
-TEXTS = {language: f"text/{language}.txt.xz" for language in ("kk", "ru", "en")}
+TEXTS = {language: f"text/{language}.txt.xz" for language in ("kk", "ru", "en", "bn", "kn", "ta")}
 TRACES, FONTS = "letters/russian-pen-strokes.json", "fonts.zip"
 LETTERS, LATIN_WORDS = "letters/kazakh-qmnist.zip", "lines/german-dhsd.zip"
 FILES = [*TEXTS.values(), TRACES, FONTS, LETTERS, LATIN_WORDS]
@@ -26,15 +26,30 @@ class Materials:
         self._files = {name: folder / name for name in FILES if (folder / name).is_file()} if folder else {}
         if folder and not self._files:
             raise UsageError(f"{folder}: holds no materials; expected any of {', '.join(FILES)}")
-        self.texts = {language: self._read(name, _load_text, "") for language, name in TEXTS.items()}
-        self.repertoire = self._read(TRACES, _load_traces, Repertoire())
-        self.typefaces: dict[str, list[Typeface]] = {
-            family: self._read(FONTS, partial(load_typefaces, folder=family), [])
-            for family in ("hand", "print")
-        }
 
     def has(self, name: str) -> bool:
         return name in self._files
+
+    def text(self, language: str) -> str:
+        """One sentence a line, or nothing."""
+        return self._read(TEXTS[language], _load_text, "")
+
+    def fonts(self, family: str) -> dict[str, bytes]:
+        """The files in one folder of fonts.zip, by name."""
+        return self._read(FONTS, partial(font_files, folder=family), {})
+
+    @cached_property
+    def texts(self) -> dict[str, str]:
+        """What Cyrillic hands write."""
+        return {language: self.text(language) for language in ("kk", "ru", "en")}
+
+    @cached_property
+    def repertoire(self) -> Repertoire:
+        return self._read(TRACES, _load_traces, Repertoire())
+
+    @cached_property
+    def typefaces(self) -> dict[str, list[Typeface]]:
+        return {family: list(map(Typeface, self.fonts(family).values())) for family in ("hand", "print")}
 
     @cached_property
     def letters(self) -> ScannedLetters:
