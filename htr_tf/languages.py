@@ -1,8 +1,13 @@
-"""Tells the language of a transcription, for the sake of voices and spelling checkers."""
+"""Tells the language of a transcription, for the sake of voices, spelling checkers and retraining."""
 
 import re
 
-_CYRILLIC = re.compile("[а-я]", re.IGNORECASE)
+_LETTERS = {
+    "ru-RU": re.compile("[а-яәғқңөұүһі]", re.IGNORECASE),
+    "bn-IN": re.compile("[\u0980-\u09ff]"),
+    "kn-IN": re.compile("[\u0c80-\u0cff]"),
+    "ta-IN": re.compile("[\u0b80-\u0bff]"),
+}
 _ONLY_KAZAKH = re.compile("[әғқңөұүһі]", re.IGNORECASE)
 
 # Kazakh has about one of its own letters to every seven others; a misread Russian page has a stray few.
@@ -11,7 +16,8 @@ _KAZAKH_SHARE = 0.03
 
 def language_of(text: str) -> str | None:
     """A BCP 47 tag, or None where the script does not tell."""
-    cyrillic = len(_CYRILLIC.findall(text))
-    if len(_ONLY_KAZAKH.findall(text)) > _KAZAKH_SHARE * cyrillic:
+    counts = {tag: len(letters.findall(text)) for tag, letters in _LETTERS.items()}
+    tag = max(counts, key=counts.__getitem__)
+    if tag == "ru-RU" and len(_ONLY_KAZAKH.findall(text)) > _KAZAKH_SHARE * counts[tag]:
         return "kk-KZ"
-    return "ru-RU" if cyrillic else None
+    return tag if counts[tag] else None

@@ -18,6 +18,7 @@ import numpy as np
 from PIL import Image
 
 from htr_tf.errors import HtrError, ModelError, UsageError
+from htr_tf.languages import language_of
 from htr_tf.models import MANIFEST_FILE, Model, load_model
 from htr_tf.store import Store
 
@@ -47,7 +48,7 @@ class Report(msgspec.Struct):
     """What we need of the trainer's report.json."""
 
     held_out: Score | None
-    other_hands: Score | None
+    other_hands: Score | None  # None where this machine cannot draw the script
     cpu_minutes: float = 0.0
 
     @property
@@ -55,9 +56,7 @@ class Report(msgspec.Struct):
         """Why the new model is not offered, if it is not."""
         if not self.held_out or self.held_out.new_cer >= self.held_out.old_cer:
             return "it is no better on the corrected lines that were held out"
-        if not self.other_hands:
-            return "there is no way to check that it still reads other hands"
-        if self.other_hands.new_cer > self.other_hands.old_cer + FORGETTING_ALLOWED:
+        if self.other_hands and self.other_hands.new_cer > self.other_hands.old_cer + FORGETTING_ALLOWED:
             return "it has forgotten too much of other hands"
         return None
 
@@ -117,7 +116,12 @@ class Retraining:
     def _run(self, base: Model, lines: Iterable[CorrectedLine], minutes: float) -> None:
         try:
             self._store.set_setting(_OUTCOME, Outcome(failure="the page was shut down before it finished"))
-            self._train(base, minutes, steps=STEPS_PER_LINE * self._write_pairs(lines))
+            count = self._write_pairs(line for line in lines if suits(base, line.text))
+            if count < MIN_LINES:
+                raise HtrError(
+                    f"fewer than {MIN_LINES} corrected lines are in a script that {base.name} reads"
+                )
+            self._train(base, minutes, steps=STEPS_PER_LINE * count)
             self._outcome = self._judge()
         except (HtrError, OSError) as error:
             self._outcome = Outcome(failure=str(error))
@@ -165,6 +169,12 @@ class Retraining:
         self._store.models_folder.mkdir(parents=True, exist_ok=True)
         (self._folder / "model").rename(self._store.models_folder / self._name)
         return Outcome(report, self._name)
+
+
+def suits(model: Model, text: str) -> bool:
+    """False for text in a script that is another model's, which would only unsettle this one."""
+    language, known = language_of(text), model.manifest.languages
+    return not (language and known) or language.partition("-")[0] in known
 
 
 def line_pairs(lines: Iterable[CorrectedLine]) -> Iterator[tuple[str, bytes]]:

@@ -1,7 +1,9 @@
 """Finds a word in the stored pages, even where the model got a letter of it wrong."""
 
+import re
 import unicodedata
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import accumulate
 
 from rapidfuzz import fuzz
@@ -13,6 +15,10 @@ NEAR_ENOUGH = 80  # one letter in five may differ
 
 # Without a Kazakh keyboard people type these, and the model mistakes the same pairs.
 _WITHOUT_MARKS = str.maketrans("әғқңөұүһіiёй", "агкноуухииеи")
+
+# Bengali books doubled a consonant after a reph until 1936, as in সর্ব্বদা and অর্দ্ধ.
+_DOUBLED = re.compile("র্(?:([চজতদবময])্(?=\\1)|চ্(?=ছ)|দ্(?=ধ))")
+_JOINERS = re.compile("[\u200c\u200d]")
 
 
 @dataclass(frozen=True)
@@ -56,6 +62,8 @@ def search(store: Store, query: str) -> list[Match]:
 def _find(wanted: str, line: str) -> tuple[int, int, float] | None:
     if (start := line.find(wanted)) >= 0:
         return start, start + len(wanted), 101
+    if respelt := _any_spelling(wanted).search(line):
+        return *respelt.span(), 100
     # Without the margin RapidFuzz would score half of the word at a line's end, or a short line, as a match.
     margin = "\0" * len(wanted)
     padded = margin + line.translate(_WITHOUT_MARKS) + margin
@@ -65,6 +73,14 @@ def _find(wanted: str, line: str) -> tuple[int, int, float] | None:
     start, end = max(near.dest_start - len(margin), 0), min(near.dest_end - len(margin), len(line))
     found = line[start:end]
     return end - len(found.lstrip()), start + len(found.rstrip()), near.score
+
+
+@lru_cache(1)
+def _any_spelling(wanted: str) -> re.Pattern[str]:
+    """With or without the old doubling, and the joiners that only choose a conjunct's shape."""
+    modern = _DOUBLED.sub("র্", _JOINERS.sub("", wanted)) or wanted
+    pattern = re.escape(modern).replace("র্", "র্(?:[চজতদবময]্)?")
+    return re.compile(pattern.replace("্", f"{_JOINERS.pattern}?্{_JOINERS.pattern}?"))
 
 
 def _lowered(text: str) -> str:

@@ -28,7 +28,7 @@ LINE = CorrectedLine(np.full((40, 200, 3), 255, np.uint8), "жол")
         (Score(9, 0.3, 0.3), Score(40, 0.10, 0.05), "no better"),
         (None, Score(40, 0.10, 0.10), "no better"),
         (Score(9, 0.3, 0.1), Score(40, 0.10, 0.13), "forgotten"),
-        (Score(9, 0.3, 0.1), None, "no way to check"),
+        (Score(9, 0.3, 0.1), None, None),
     ],
 )
 def test_a_model_is_offered_only_if_better_and_not_forgetful(held_out, other_hands, objection):
@@ -63,3 +63,9 @@ def test_the_trainer_s_refusal_reaches_the_user_in_one_line(tmp_path):
     outcome = Retraining(store, load_model("kazakh"), [LINE] * 9, minutes=0).wait()
     assert "--minutes" in outcome.failure and "\n" not in outcome.failure
     assert tuned_models(store) == []
+
+
+def test_lines_in_another_models_script_are_not_trained_on(tmp_path):
+    lines = [LINE] * 4 + [CorrectedLine(LINE.image, "বাঙ্গালা")] * 9
+    outcome = Retraining(Store(tmp_path, "me"), load_model("kazakh"), lines).wait()
+    assert "fewer than 5 corrected lines are in a script that kazakh reads" in outcome.failure

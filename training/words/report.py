@@ -9,7 +9,7 @@ import msgspec
 from htr_tf.cli.terminal import say
 from htr_tf.models import Manifest, Model
 from htr_tf.reader import Reader
-from training.card import Card, literal, write_card
+from training.card import Card, data_lines, literal, write_card
 from training.model_folder import write_network
 from training.pictures import draw_worst
 from training.progress import Progress
@@ -17,7 +17,6 @@ from training.run_folder import REPORT_FILE, WORST_FILE, write_json
 from training.settings import Settings
 from training.words.language_choice import choose_language_model
 from training.words.scoring import Score, score
-from training.words.scripts import Script
 from training.words.sets import Sets
 
 LANGUAGE_SOURCES = {
@@ -37,7 +36,7 @@ class Trained:
     progress: Progress
     samples: int  # of the corpus
     synthetic: float  # the share of the batches
-    script: Script
+    drawn_from: str  # what the synthetic writing is made of
 
 
 class Report(msgspec.Struct, kw_only=True):
@@ -98,16 +97,7 @@ def publish(trained: Trained, sets: Sets, arguments: argparse.Namespace, setting
 
 
 def _card(trained: Trained, report: Report, arguments: argparse.Namespace, settings: Settings) -> Card:
-    data = []
-    if trained.samples:
-        name = literal(arguments.data.resolve().name)
-        data.append(
-            f"{trained.samples} samples of {name}. Its terms apply to this model: check before sharing."
-        )
-    if trained.synthetic:
-        materials = ", and the materials in the command, under their terms" if arguments.materials else ""
-        drawn_from = trained.script.drawn_from + materials
-        data.append(f"Synthetic writing ({trained.synthetic:.0%} of batches): {drawn_from}.")
+    data = data_lines(arguments, trained.samples, trained.synthetic, trained.drawn_from)
     starting_weights = "None: random."
     if trained.start:
         part = "The model" if trained.tuned else "All but the last layer of the model"

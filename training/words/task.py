@@ -87,7 +87,9 @@ def run(arguments: argparse.Namespace, settings: Settings) -> None:
     )
     progress = fit(job, settings)
     trained_on = len(crops) if crops else 0
-    trained = Trained(network, manifest, start, tuned, progress, trained_on, synthetic, SCRIPTS[script])
+    trained = Trained(
+        network, manifest, start, tuned, progress, trained_on, synthetic, SCRIPTS[script].drawn_from
+    )
     publish(trained, sets, arguments, settings)
 
 
