@@ -28,7 +28,7 @@ BINS = 10
 
 def judged(recogniser: CtcRecogniser, crops: list[np.ndarray], truth: str) -> Judged:
     """A word is right if it aligns with the same word of the truth, case and punctuation included."""
-    words = [word for frames in recogniser.probabilities(crops) for word in recogniser.decoder.decode(frames)]
+    words = [word for line in recogniser.decode(crops, recogniser.probabilities(crops)) for word in line]
     blocks = Levenshtein.opcodes([word.text for word in words], normalise(truth).split()).as_matching_blocks()
     right = {index for block in blocks for index in range(block.a, block.a + block.size)}
     return [(word, index in right) for index, word in enumerate(words)]

@@ -6,13 +6,13 @@ instead of language, which bounds what a name, a code or a misspelling can lose.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from heapq import nlargest
 from math import exp, log
 
 import numpy as np
 
-from htr_tf.recognition.greedy import DecodedWord
+from htr_tf.recognition.greedy import DecodedWord, GreedyDecoder
 from htr_tf.recognition.language import LanguageModel, fold
 from htr_tf.recognition.scripts import CYRILLIC, LATIN, LOOK_ALIKES, NEUTRAL, script_of
 
@@ -26,6 +26,7 @@ class Search:
     arbitrary: float = 1e-3  # the chance that a word is not language at all
     possible: float = 1e-3  # the least probability at which the network offers a character
     clear: float = 0.97  # a character that the network is surer of than this stays as it is
+    clear_word: float = 0.8  # and so does a word, by the product of its characters' probabilities
     width: int = 16
 
 
@@ -35,7 +36,9 @@ TWIN_SHARES = {CYRILLIC: 0.5, LATIN: 0.02}  # of its probability, that a letter 
 SURE_SPACE = 0.9
 CARRIED = 3  # readings of a word that the next word may still choose from
 MIN_SHARE = 1e-4  # of the best prefix's score, below which a prefix is dropped
+USUAL_GAIN = 2.0  # the language model seldom raises a score by more
 ALTERNATIVES = 4
+CANDIDATES = 10
 
 
 @dataclass(slots=True, eq=False)
@@ -56,37 +59,74 @@ class _Prefix:
 
 # A prefix's scores for the paths that end in a blank, and for those that end in its last character.
 _Beam = dict[_Prefix, list[float]]
+_Rivals = list[tuple[int, dict[_Prefix, float]]]  # at each sure space, the readings up to it
+
+
+@dataclass(frozen=True)
+class Candidate:
+    score: float  # a logarithm, of ink and language together
+    words: list[DecodedWord]
+
+    @property
+    def text(self) -> str:
+        return " ".join(word.text for word in self.words)
 
 
 class BeamDecoder:
     def __init__(self, alphabet: Sequence[str], language: LanguageModel | None, search: Search | None = None):
         self._alphabet, self._language, self._search = alphabet, language, search or Search()
+        self._greedy = GreedyDecoder(alphabet)
         self._scripts = {symbol: script_of(symbol) for symbol in alphabet}
         self._folded = {symbol: fold(symbol) for symbol in alphabet}
         self._twins = {a: b for a, b in LOOK_ALIKES.items() if a in self._scripts and b in self._scripts}
 
     def decode(self, probabilities: np.ndarray) -> list[DecodedWord]:
         """`probabilities` is (frames, classes), with the blank last."""
-        root = _Prefix(None, " ", -1, 1.0, self._language.start if self._language else 0)
+        rivals, _ = self._search_line(probabilities, "")
+        endings = rivals[-1][1]
+        return _judge(max(endings, key=endings.__getitem__), rivals)
+
+    def candidates(self, probabilities: np.ndarray, before: str) -> list[Candidate]:
+        """The best readings of a few words that follow the text `before`."""
+        rivals, scale = self._search_line(probabilities, before)
+        return [
+            Candidate(scale + log(score), [_decoded(word) for word in _words(prefix)])
+            for prefix, score in nlargest(CANDIDATES, rivals[-1][1].items(), key=lambda item: item[1])
+        ]
+
+    def _search_line(self, probabilities: np.ndarray, before: str) -> tuple[_Rivals, float]:
+        """Also returns the logarithm of the factor by which the last scores are too large or small."""
+        root = _Prefix(None, " ", -1, 1.0, self._language.after(before) if self._language else 0)
         beam: _Beam = {root: [1.0, 0.0]}
+        scale = 0.0
         known: dict[tuple[_Prefix, str], _Prefix] = {}
-        rivals: list[tuple[int, dict[_Prefix, float]]] = []  # at each sure space, the readings up to it
-        is_clear = probabilities[:, :-1].max(axis=1, keepdims=True) > self._search.clear
-        probabilities = np.where(is_clear, probabilities.round(), probabilities)
+        rivals: _Rivals = []
+        probabilities = self._with_clear_ink_fixed(probabilities)
         offers = self._offers(probabilities)
         for frame, blank in enumerate(probabilities[:, -1].tolist()):
             offered = offers[frame]
             if offered or any(scores[1] for scores in beam.values()):
-                beam = self._advance(beam, known, frame, blank, offered)
+                beam, top = self._advance(beam, known, frame, blank, offered)
+                scale += log(top)
             if offered.get(" ", 0) > SURE_SPACE:
                 rivals.append((frame, {prefix: sum(scores) for prefix, scores in beam.items()}))
                 beam = dict(nlargest(CARRIED, beam.items(), key=lambda item: sum(item[1])))
         end = len(probabilities)
-        beam = self._advance(beam, known, end, 0.0, {" ": 1.0})
+        beam, top = self._advance(beam, known, end, 0.0, {" ": 1.0})
         rivals.append((end, {prefix: sum(scores) for prefix, scores in beam.items()}))
-        return _judge(max(beam, key=lambda prefix: sum(beam[prefix])), rivals)
+        return rivals, scale + log(top)
+
+    def _with_clear_ink_fixed(self, probabilities: np.ndarray) -> np.ndarray:
+        """Leaves a clear character, and every frame of a clear word, nothing but its likeliest class."""
+        fixed = probabilities[:, :-1].max(axis=1) > self._search.clear
+        for word in self._greedy.decode(probabilities):
+            if word.probability > self._search.clear_word:
+                fixed[word.frames[0] : word.frames[1] + 1] = True
+        is_rival = probabilities < probabilities.max(axis=1, keepdims=True)
+        return np.where(fixed[:, None] & is_rival, 0, probabilities)
 
     def _offers(self, probabilities: np.ndarray) -> list[dict[str, float]]:
+        """Each frame's possible symbols, the likeliest first."""
         offers: list[dict[str, float]] = [{} for _ in probabilities]
         frames, classes = np.nonzero(probabilities[:, :-1] > self._search.possible)
         for frame, index, probability in zip(
@@ -96,7 +136,7 @@ class BeamDecoder:
             offered[symbol] = offered.get(symbol, 0) + probability
             if twin := self._twins.get(symbol):  # the ink cannot tell them apart, whatever the network says
                 offered[twin] = offered.get(twin, 0) + probability * TWIN_SHARES[self._scripts[twin]]
-        return offers
+        return [dict(sorted(offered.items(), key=lambda item: -item[1])) for offered in offers]
 
     def _advance(
         self,
@@ -105,19 +145,27 @@ class BeamDecoder:
         frame: int,
         blank: float,
         offered: dict[str, float],
-    ) -> _Beam:
+    ) -> tuple[_Beam, float]:
+        """The beam after one more frame, divided by its best score, and that score."""
         following: _Beam = {
             prefix: [(blanks + marks) * blank, marks * offered.get(prefix.symbol, 0)]
             for prefix, (blanks, marks) in beam.items()
         }
-        for symbol, probability in offered.items():
+        least = MIN_SHARE * max(map(sum, following.values()))
+        for rank, (symbol, probability) in enumerate(offered.items()):
+            if rank == 1 and len(following) >= self._search.width:
+                # The likeliest symbol has filled the beam, and the others have to beat its tail.
+                tail = sorted(map(sum, following.values()))[-self._search.width]
+                least = max(least, tail / USUAL_GAIN)
             script = self._scripts.get(symbol, NEUTRAL)
             for prefix, (blanks, marks) in beam.items():
+                if (blanks + marks) * probability < least:
+                    break  # the beam is sorted
                 if symbol == prefix.symbol == " ":
                     following[prefix][1] += blanks * probability
                     continue
                 score = (blanks if symbol == prefix.symbol else blanks + marks) * probability
-                if score < MIN_SHARE or (script and prefix.script and script != prefix.script):
+                if not score or (script and prefix.script and script != prefix.script):
                     continue
                 longer = known.get((prefix, symbol))
                 if longer is None:
@@ -130,8 +178,8 @@ class BeamDecoder:
         best = nlargest(self._search.width, following.items(), key=lambda item: item[1][0] + item[1][1])
         top = sum(best[0][1])
         if top < 1e-30:  # nothing on offer fits any prefix
-            return {prefix: [sum(scores), 0.0] for prefix, scores in beam.items()}
-        return {prefix: [a / top, b / top] for prefix, (a, b) in best if a + b > MIN_SHARE * top}
+            return {prefix: [sum(scores), 0.0] for prefix, scores in beam.items()}, MIN_SHARE
+        return {prefix: [a / top, b / top] for prefix, (a, b) in best if a + b > MIN_SHARE * top}, top
 
     def _extend(self, prefix: _Prefix, symbol: str, script: int) -> _Prefix:
         longer = _Prefix(prefix, symbol, 0, 0.0, prefix.state)
@@ -181,7 +229,7 @@ def _text(word: list[_Prefix]) -> str:
     return "".join(prefix.symbol for prefix in word)
 
 
-def _judge(best: _Prefix, rivals: list[tuple[int, dict[_Prefix, float]]]) -> list[DecodedWord]:
+def _judge(best: _Prefix, rivals: _Rivals) -> list[DecodedWord]:
     """Sets each word of the best reading against what the other readings have in its place."""
     decoded = []
     for word in _words(best):
@@ -194,11 +242,18 @@ def _judge(best: _Prefix, rivals: list[tuple[int, dict[_Prefix, float]]]) -> lis
             ]
             rival = " ".join(map(_text, there))
             shares[rival] = shares.get(rival, 0) + score
-        others = [
-            rival for rival in sorted(shares, key=lambda rival: -shares[rival]) if rival and rival != text
-        ]
-        ink = sum(log(prefix.peak) for prefix in word) / len(word)
-        language = sum(prefix.language for prefix in word) / len(word)
-        probability = shares[text] / sum(shares.values())
-        decoded.append(DecodedWord(text, (first, last), probability, ink, language, others[:ALTERNATIVES]))
+        decoded.append(with_shares(_decoded(word), shares))
     return decoded
+
+
+def with_shares(word: DecodedWord, shares: dict[str, float]) -> DecodedWord:
+    """`shares` weighs each text that some reading has in the word's place, its own included."""
+    others = [text for text in sorted(shares, key=lambda text: -shares[text]) if text and text != word.text]
+    probability = min(shares[word.text] / sum(shares.values()), 1.0)
+    return replace(word, probability=probability, alternatives=others[:ALTERNATIVES])
+
+
+def _decoded(word: list[_Prefix]) -> DecodedWord:
+    ink = sum(log(prefix.peak) for prefix in word) / len(word)
+    language = sum(prefix.language for prefix in word) / len(word)
+    return DecodedWord(_text(word), (word[0].frame, word[-1].frame), 1.0, ink, language)

@@ -1,6 +1,5 @@
 """Reads crops of words and lines with a CTC model."""
 
-import unicodedata
 from collections.abc import Sequence
 from math import exp, log
 
@@ -9,10 +8,12 @@ import numpy as np
 from htr_tf.models import LANGUAGE_FILE, Calibration, Model
 from htr_tf.recognition.beam import BeamDecoder
 from htr_tf.recognition.greedy import DecodedWord, GreedyDecoder
-from htr_tf.recognition.inputs import ink_columns, network_input
+from htr_tf.recognition.inputs import edge_frames, network_input
 from htr_tf.recognition.language import LanguageModel
 from htr_tf.recognition.network import Network
 from htr_tf.recognition.reading import Reading, WordReading
+from htr_tf.recognition.second_look import SecondLook
+from htr_tf.recognition.syllables import well_formed
 
 SUREST = 0.999  # keeps the logit finite
 
@@ -24,26 +25,31 @@ class CtcRecogniser:
         self._convention = manifest.input
         self._network = Network(model, threads)
         self._greedy = GreedyDecoder(manifest.alphabet)
-        self.decoder: GreedyDecoder | BeamDecoder = self._greedy
+        self._beam: SecondLook | None = None
         self._calibration = manifest.calibration
         if decoder == "beam":
             path = model.folder / LANGUAGE_FILE
-            self.decoder = BeamDecoder(manifest.alphabet, LanguageModel(path) if path.exists() else None)
+            search = BeamDecoder(manifest.alphabet, LanguageModel(path) if path.exists() else None)
+            self._beam = SecondLook(self.probabilities, search, self._convention)
             self._calibration = manifest.beam_calibration
 
     def read(self, crops: Sequence[np.ndarray]) -> list[Reading]:
-        readings = []
-        for crop, frames in zip(crops, self.probabilities(crops), strict=True):
-            first, last = ink_columns(crop, self._convention)
+        readings, outputs = [], self.probabilities(crops)
+        for crop, frames, line in zip(crops, outputs, self.decode(crops, outputs), strict=True):
+            edges = edge_frames(crop, len(frames), self._convention)
             words = []
-            for word in self.decoder.decode(frames):
-                span = np.clip(((np.array(word.frames) + 0.5) / len(frames) - first) / (last - first), 0, 1)
-                text, *others = (
-                    unicodedata.normalize("NFC", text) for text in [word.text, *word.alternatives]
-                )
-                words.append(WordReading(text, confidence(word, self._calibration), others, tuple(span)))
+            for word in line:
+                span = np.interp(word.frames, edges, (0, 1))
+                text, *others = dict.fromkeys(map(well_formed, [word.text, *word.alternatives]))
+                if text:
+                    others = [other for other in others if other]
+                    words.append(WordReading(text, confidence(word, self._calibration), others, tuple(span)))
             readings.append(Reading.of_words(words))
         return readings
+
+    def decode(self, crops: Sequence[np.ndarray], outputs: Sequence[np.ndarray]) -> list[list[DecodedWord]]:
+        """The words of each crop, from its `probabilities`."""
+        return self._beam.decode(crops, outputs) if self._beam else list(map(self._greedy.decode, outputs))
 
     def legibility(self, crops: Sequence[np.ndarray]) -> float:
         """From 0 to 1: how sure the network is of the characters that it sees."""

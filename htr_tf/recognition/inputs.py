@@ -36,13 +36,13 @@ def scaled_ink(crop: np.ndarray, height: int) -> np.ndarray:
     return to_ink(resize(to_grey(crop), _scaled_width(crop, height), height))
 
 
-def ink_columns(crop: np.ndarray, convention: InputConvention) -> tuple[float, float]:
-    """Where the crop begins and ends in its network input, as fractions of that input's width."""
+def edge_frames(crop: np.ndarray, frames: int, convention: InputConvention) -> tuple[float, float]:
+    """Where the crop begins and ends among the network's frames, whose middles are whole numbers."""
     if convention.style != "ink":
-        return 0.0, 1.0
+        return -0.5, frames - 0.5
     width = _scaled_width(crop, convention.height)
     padded = -(-(width + 2 * MARGIN) // WIDTH_STEP) * WIDTH_STEP
-    return MARGIN / padded, (MARGIN + width) / padded
+    return frames * MARGIN / padded - 0.5, frames * (MARGIN + width) / padded - 0.5
 
 
 def dark_on_light(crop: np.ndarray) -> np.ndarray:

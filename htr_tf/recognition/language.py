@@ -16,7 +16,10 @@ FORMAT_VERSION = 1
 UNSEEN = -12.0  # log probability of a character that the text never held
 STEP = 1 / 16  # log probabilities are stored as bytes, in steps of this size
 
-_FOLDED = str.maketrans("123456789«»“”„–", '000000000"""""—')
+_ZEROS = "0\u09e6\u0be6\u0ce6"  # also Bengali, Tamil and Kannada
+_FOLDED = str.maketrans("«»“”„–", '"""""—') | {
+    ord(zero) + digit: ord(zero) for zero in _ZEROS for digit in range(1, 10)
+}
 
 
 def fold(text: str) -> str:
@@ -50,6 +53,13 @@ class LanguageModel:
         self._first_child, self._suffix = first_child.data, suffix.data
         self._cost, self._backoff = cost.tobytes(), backoff.tobytes()
         self.start = self.step(0, " ")[1]
+
+    def after(self, words: str) -> int:
+        """The state in which the next word begins."""
+        state = self.start
+        for character in fold(f"{words} ".lstrip()):
+            state = self.step(state, character)[1]
+        return state
 
     def step(self, state: int, character: str) -> tuple[float, int]:
         """The log probability of a folded character, and the state after it."""

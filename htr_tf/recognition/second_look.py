@@ -1,0 +1,156 @@
+"""Reads doubtful words again, at other sizes and slants, and pools the readings.
+
+The network's mistakes change with the view while the right reading keeps turning up. Averaging its outputs
+does not work, as each view marks a character at a slightly different frame.
+"""
+
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import groupby, pairwise
+from math import exp
+
+import cv2
+import numpy as np
+
+from htr_tf.models import InputConvention
+from htr_tf.recognition.beam import BeamDecoder, Candidate, with_shares
+from htr_tf.recognition.greedy import DecodedWord
+from htr_tf.recognition.inputs import PAPER_PERCENTILE, edge_frames, to_grey
+
+SURE = 0.95  # a word that the first search gives this share is left alone
+AGREEMENT = 2  # once so many views put the pooled reading first, no further one is tried
+TEMPERATURE = 1.5  # above 1, agreement between views counts for more than one view's certainty
+LONGEST_RUN = 3  # words; the candidates for more would not cover each word's alternatives
+FEWEST_LETTERS = 3
+JITTER = 2  # frames by which two views may place one character apart
+
+
+@dataclass(frozen=True)
+class View:
+    padding: float  # paper added above and below, as a share of the height; it shrinks the writing
+    slant: float = 0.0  # added to the writing's own
+    stretch: float = 1.0
+
+    def of(self, grey: np.ndarray) -> np.ndarray:
+        height, width = grey.shape
+        top, lean = round(self.padding * height), abs(self.slant) * height
+        matrix = np.array([[self.stretch, -self.slant, lean * (self.slant > 0)], [0, 1, top]])
+        size = (max(round(width * self.stretch + lean), 1), height + 2 * top)
+        paper = float(np.percentile(grey, PAPER_PERCENTILE))
+        return cv2.warpAffine(grey, matrix, size, flags=cv2.INTER_CUBIC, borderValue=paper)
+
+
+VIEWS = (View(0.25), View(0.08, slant=-0.3), View(0.12), View(0.2, stretch=1.25), View(0.4))
+
+Probabilities = Callable[[Sequence[np.ndarray]], list[np.ndarray]]
+
+
+@dataclass
+class _Doubt:
+    """A run of doubtful words in a line, and the readings that it has had so far."""
+
+    line: list[DecodedWord]
+    places: slice
+    edges: tuple[float, float]  # of its picture, in the line's frames
+    grey: np.ndarray
+    before: str
+    candidates: list[Candidate] = field(default_factory=list)
+    favourites: list[str] = field(default_factory=list)  # one a view
+
+    def add(self, candidates: list[Candidate]) -> None:
+        self.candidates += candidates
+        self.favourites.append(candidates[0].text)
+
+    @property
+    def is_settled(self) -> bool:
+        return self.favourites.count(self.ranking()[0][0].text) >= AGREEMENT
+
+    def ranking(self) -> list[tuple[Candidate, float]]:
+        """Each text's best candidate with the text's share of the scores, the likeliest first."""
+        best: dict[str, Candidate] = {}
+        weights: dict[str, float] = {}
+        top = max(candidate.score for candidate in self.candidates)
+        for candidate in sorted(self.candidates, key=lambda candidate: -candidate.score):
+            text = best.setdefault(candidate.text, candidate).text
+            weights[text] = weights.get(text, 0) + exp((candidate.score - top) / TEMPERATURE)
+        total = sum(weights.values())
+        return sorted(((best[text], weights[text] / total) for text in best), key=lambda item: -item[1])
+
+
+class SecondLook:
+    def __init__(self, probabilities: Probabilities, decoder: BeamDecoder, convention: InputConvention):
+        self._probabilities, self._decoder, self._convention = probabilities, decoder, convention
+
+    def decode(self, crops: Sequence[np.ndarray], outputs: Sequence[np.ndarray]) -> list[list[DecodedWord]]:
+        """The words of each crop, given what the network made of it at first sight."""
+        lines = [self._decoder.decode(frames) for frames in outputs]
+        doubts = [doubt for item in zip(crops, outputs, lines, strict=True) for doubt in self._doubts(*item)]
+        unsettled = doubts
+        for view in VIEWS:
+            pictures = [view.of(doubt.grey) for doubt in unsettled]
+            for doubt, picture, frames in zip(
+                unsettled, pictures, self._probabilities(pictures), strict=True
+            ):
+                edges = edge_frames(picture, len(frames), self._convention)
+                doubt.add(self._candidates(frames, doubt.before, edges, doubt.edges))
+            unsettled = [doubt for doubt in unsettled if not doubt.is_settled]
+        for doubt in reversed(doubts):  # the number of words may change
+            ranking = doubt.ranking()
+            doubt.line[doubt.places] = [_among_rivals(word, ranking) for word in ranking[0][0].words]
+        return lines
+
+    def _doubts(self, crop: np.ndarray, frames: np.ndarray, line: list[DecodedWord]) -> Iterator[_Doubt]:
+        edges = edge_frames(crop, len(frames), self._convention)
+        borders = [edges[0], *((a.frames[1] + b.frames[0]) / 2 for a, b in pairwise(line)), edges[1]]
+        columns = np.interp(borders, edges, (0, crop.shape[1])).round().astype(int)
+        for start, stop in _doubtful_runs(line):
+            if columns[start] < columns[stop]:
+                before = " ".join(word.text for word in line[:start][-2:])
+                first = max(round(borders[start]), 0) if start else 0
+                own = frames[first : round(borders[stop]) + 1 if stop < len(line) else None]
+                grey = to_grey(crop[:, columns[start] : columns[stop]])
+                doubt = _Doubt(line, slice(start, stop), (borders[start], borders[stop]), grey, before)
+                doubt.add(self._candidates(own, before, (0, len(own)), (first, first + len(own))))
+                yield doubt
+
+    def _candidates(
+        self, frames: np.ndarray, before: str, edges: tuple[float, float], in_line: tuple[float, float]
+    ) -> list[Candidate]:
+        """Their words are placed in the line's frames."""
+
+        def placed(word: DecodedWord) -> DecodedWord:
+            first, last = np.interp(word.frames, edges, in_line)
+            return replace(word, frames=(round(first), round(last)))
+
+        return [
+            Candidate(candidate.score, [placed(word) for word in candidate.words])
+            for candidate in self._decoder.candidates(frames, before)
+        ]
+
+
+def _doubtful_runs(line: Sequence[DecodedWord]) -> Iterator[tuple[int, int]]:
+    for doubtful, group in groupby(range(len(line)), lambda place: _is_doubtful(line[place])):
+        places = list(group)
+        if doubtful:
+            for start in places[::LONGEST_RUN]:
+                yield start, min(start + LONGEST_RUN, places[-1] + 1)
+
+
+def _is_doubtful(word: DecodedWord) -> bool:
+    """Numbers, initials and capitals are known by their size, and in other views they turn into words."""
+    letters = sum(unicodedata.category(character)[0] in "LM" for character in word.text)
+    return word.probability < SURE and letters >= FEWEST_LETTERS and not word.text.isupper()
+
+
+def _among_rivals(word: DecodedWord, ranking: Sequence[tuple[Candidate, float]]) -> DecodedWord:
+    """The word with its share among what all candidates have in its place."""
+    first, last = word.frames[0] - JITTER, word.frames[1] + JITTER
+    shares = {word.text: 0.0}
+    for candidate, share in ranking:
+        there = [
+            other.text for other in candidate.words if other.frames[0] <= last and other.frames[1] >= first
+        ]
+        rival = word.text if word.text in there else " ".join(there)
+        shares[rival] = shares.get(rival, 0) + share
+    return with_shares(word, shares)
