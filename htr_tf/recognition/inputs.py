@@ -25,7 +25,7 @@ def network_input(crop: np.ndarray, convention: InputConvention) -> np.ndarray:
         stretched = Image.fromarray(crop).convert("RGB").resize(size, Image.Resampling.BILINEAR)
         return np.asarray(stretched) / np.float32(255)
     if convention.style == "letter":
-        return letter_square(to_grey(crop), convention.height)[..., None]
+        return letter_box(to_grey(crop), convention.height, convention.width)[..., None]
     ink = scaled_ink(crop, convention.height)
     right = MARGIN + -(ink.shape[1] + 2 * MARGIN) % WIDTH_STEP
     return np.pad(ink, ((0, 0), (MARGIN, right)))[..., None] / np.float32(255)
@@ -67,19 +67,22 @@ def _scaled_width(crop: np.ndarray, height: int) -> int:
     return min(max(round(crop.shape[1] * height / crop.shape[0]), 1), MAX_WIDTH)
 
 
-def letter_square(grey: np.ndarray, side: int) -> np.ndarray:
-    """The ink's box, centred on a square with its aspect ratio kept, as float32: paper 0, darkest ink 1."""
-    square = np.zeros((side, side), np.float32)
+def letter_box(grey: np.ndarray, height: int, width: int | None = None) -> np.ndarray:
+    """The ink's box, centred, as float32: paper 0, darkest ink 1.
+
+    On a square it keeps its aspect ratio. Given a width, it fills the height and is squeezed if too wide.
+    """
+    box = np.zeros((height, width or height), np.float32)
     ink = np.maximum(np.float32(np.percentile(grey, PAPER_PERCENTILE)) - grey, 0)
     if ink.max() < MIN_CONTRAST:
-        return square
+        return box
     marked = ink > LETTER_THRESHOLD * ink.max()
     ink = ink[_inked_span(marked.sum(axis=1)), _inked_span(marked.sum(axis=0))]
-    scale = LETTER_FILL * side / max(ink.shape)
-    ink = resize(ink, ink.shape[1] * scale, ink.shape[0] * scale)
-    top, left = (side - ink.shape[0]) // 2, (side - ink.shape[1]) // 2
-    square[top : top + ink.shape[0], left : left + ink.shape[1]] = ink / max(ink.max(), 1)
-    return square
+    scale = LETTER_FILL * height / (len(ink) if width else max(ink.shape))
+    ink = resize(ink, min(ink.shape[1] * scale, LETTER_FILL * box.shape[1]), len(ink) * scale)
+    top, left = np.subtract(box.shape, ink.shape) // 2
+    box[top : top + ink.shape[0], left : left + ink.shape[1]] = ink / max(ink.max(), 1)
+    return box
 
 
 def _inked_span(counts: np.ndarray) -> slice:

@@ -15,7 +15,7 @@ from htr_tf import Reader
 from htr_tf.corpora import open_corpus
 from htr_tf.errors import InputError, UsageError
 from htr_tf.models import load_model
-from htr_tf.recognition.inputs import letter_square
+from htr_tf.recognition.inputs import letter_box
 from training.letters.scoring import score
 from training.letters.sets import Sets
 from training.loading import load_network
@@ -53,14 +53,12 @@ def shipped():
 @given(st.integers(0, 300), st.integers(0, 300), st.integers(0, 300), st.integers(0, 300))
 def test_the_paper_around_a_letter_makes_no_difference(top, bottom, left, right):
     padded = np.pad(printed("K"), ((top, bottom), (left, right)), constant_values=235)
-    np.testing.assert_array_equal(letter_square(padded, 40), letter_square(printed("K"), 40))
+    np.testing.assert_array_equal(letter_box(padded, 40), letter_box(printed("K"), 40))
 
 
 @given(st.integers(1, 90), st.integers(1, 90), st.integers(0, 99))
 def test_any_crop_gives_a_square_of_ink(height, width, seed):
-    square = letter_square(
-        np.random.default_rng(seed).integers(256, size=(height, width), dtype=np.uint8), 40
-    )
+    square = letter_box(np.random.default_rng(seed).integers(256, size=(height, width), dtype=np.uint8), 40)
     assert square.shape == (40, 40)
     assert square.dtype == np.float32
     assert 0 <= square.min() <= square.max() <= 1
@@ -151,7 +149,8 @@ def test_a_reference_letter_model_gives_a_word_model_its_warm_start(tmp_path):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        (("--from", "kazakh"), "not one of letters"),
+        (("--from", "tamil-hmm"), "not one of letters"),
+        (("--from", "kazakh"), "needs --data"),
         (("--from", "kazakh-letters", "--architecture", "compact"), "keeps the architecture"),
         (("--folds", 3), "go with --data"),
         (("--architecture", "reference"), "compact architecture"),

@@ -24,7 +24,7 @@ def network_input(crop: tf.Tensor, convention: InputConvention) -> tf.Tensor:
             tf.round(tf.image.resize(tf.where(is_light_on_dark, 255 - rgb, rgb), size, antialias=True)) / 255
         )
     if convention.style == "letter":
-        return _letter_square(grey, convention.height)[..., None]
+        return _letter_box(grey, convention.height, convention.width)[..., None]
     ink = _scaled_ink(grey, convention.height)
     right = inputs.MARGIN + -(tf.shape(ink)[1] + 2 * inputs.MARGIN) % inputs.WIDTH_STEP
     return tf.pad(ink, [[0, 0], [inputs.MARGIN, right]])[..., None] / 255
@@ -72,20 +72,23 @@ def _to_ink(grey: tf.Tensor) -> tf.Tensor:
     return tf.floor(tf.clip_by_value(levels, 0, 255))
 
 
-def _letter_square(grey: tf.Tensor, side: int) -> tf.Tensor:
+def _letter_box(grey: tf.Tensor, height: int, width: int | None) -> tf.Tensor:
+    shape = [height, width or height]
     ink = tf.maximum(percentiles(grey, [inputs.PAPER_PERCENTILE])[0] - grey, 0)
 
     def centred() -> tf.Tensor:
         marked = tf.cast(ink > inputs.LETTER_THRESHOLD * tf.reduce_max(ink), tf.int32)
         box = ink[_inked_span(tf.reduce_sum(marked, 1)), _inked_span(tf.reduce_sum(marked, 0))]
         size = tf.cast(tf.shape(box), tf.float64)
-        size *= tf.constant(inputs.LETTER_FILL * side, tf.float64) / tf.reduce_max(size)
-        box = _resize(box, size[1], size[0])
-        spare = side - tf.shape(box)
+        size *= tf.constant(inputs.LETTER_FILL * height, tf.float64) / (
+            size[0] if width else tf.reduce_max(size)
+        )
+        box = _resize(box, tf.minimum(size[1], inputs.LETTER_FILL * shape[1]), size[0])
+        spare = shape - tf.shape(box)
         return tf.pad(box / tf.maximum(tf.reduce_max(box), 1), tf.stack([spare // 2, spare - spare // 2], 1))
 
-    square = tf.cond(tf.reduce_max(ink) < inputs.MIN_CONTRAST, lambda: tf.zeros([side, side]), centred)
-    return tf.ensure_shape(square, [side, side])
+    letter = tf.cond(tf.reduce_max(ink) < inputs.MIN_CONTRAST, lambda: tf.zeros(shape), centred)
+    return tf.ensure_shape(letter, shape)
 
 
 def _inked_span(counts: tf.Tensor) -> slice:

@@ -4,16 +4,17 @@ import cv2
 import numpy as np
 from skimage.morphology import skeletonize
 
-from htr_tf.recognition.inputs import letter_square, resize, to_grey
+from htr_tf.recognition.inputs import letter_box, resize, to_grey
 from training.synthesis.wear import noise_field
 
 SIDE = 72  # of the square on which letters are redrawn
 EVEN_NIB = 4.0  # pixels of that square: between the thin and the thick strokes of QMNIST
+SMALL_ROWS = (29, 67)  # of a picture of low resolution, with its margins
 
 
 def squared(crop: np.ndarray) -> np.ndarray:
     """A crop of dark ink on light paper, as ink on the square."""
-    return cv2.convertScaleAbs(letter_square(to_grey(crop), SIDE), alpha=255)
+    return cv2.convertScaleAbs(letter_box(to_grey(crop), SIDE), alpha=255)
 
 
 def equalised(crop: np.ndarray) -> np.ndarray:
@@ -33,13 +34,18 @@ def random_nib(rng: np.random.Generator) -> float:
 
 def varied(ink: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """A grey picture of the square of ink as another hand, pen and scanner might have left it."""
-    ink = _bent(ink, rng).astype(np.float32)
+    return textured(_bent(ink, rng), rng)
+
+
+def textured(ink: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A grey picture of the ink, with what paper and a scanner add."""
+    ink = ink.astype(np.float32)
     if rng.random() < 0.6:  # a ballpoint's uneven pressure, and the grain of paper
         ink *= 1 + rng.uniform(0, 0.3) * noise_field(ink.shape, 14, rng)
         ink *= 1 + rng.uniform(0, 0.25) * noise_field(ink.shape, 2.5, rng)
     if rng.random() < 0.3:
-        side = rng.uniform(0.3, 0.7) * len(ink)
-        ink = resize(ink, side, side)
+        scale = rng.uniform(*SMALL_ROWS) / len(ink)
+        ink = resize(ink, scale * ink.shape[1], scale * len(ink))
     if rng.random() < 0.2:
         ink += rng.uniform(3, 14) * noise_field(ink.shape, rng.uniform(2, 20), rng)
     if rng.random() < 0.05:
