@@ -47,11 +47,11 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     """The content of model.json."""
 
     format_version: int = FORMAT_VERSION
-    kind: Literal["words", "letters", "hmm", "detector"]
+    kind: Literal["words", "letters", "hmm", "detector", "layout"]
     description: str = ""
     languages: list[str] = []  # BCP 47 tags, the main one first
     architecture: str = ""
-    alphabet: list[str] = []  # one entry an output class; in a words model the CTC blank follows them
+    alphabet: list[str] = []  # the output classes: characters (then a words model's CTC blank), or zones
     input: InputConvention | None = None
     calibration: Calibration = Calibration()  # for greedy decoding
     beam_calibration: Calibration = Calibration()

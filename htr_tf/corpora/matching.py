@@ -25,6 +25,8 @@ class NameIndex:
     def find(self, reference: str, near: Iterable[str] = ()) -> list[str]:
         """The names that fit best: none, one, or several if it is ambiguous. `near` are folders to prefer."""
         reference = _tidy(reference)
+        if reference not in self and f"{reference}.jpg" in self:  # scan.tif, converted to scan.tif.png
+            reference += ".jpg"
         candidates = self._by_stem.get(_bare(reference.rpartition("/")[2]), [])
         for folder in (*near, ""):
             place = posixpath.normpath(posixpath.join(folder, reference))

@@ -21,7 +21,7 @@ class Network:
     def __init__(self, model: Model, threads: int | None = None) -> None:
         self._path = model.folder / ONNX_FILE
         self._classes = len(model.manifest.alphabet) + (model.manifest.kind == "words")
-        self._rank = 3 if model.manifest.kind == "words" else 2
+        self._rank = {"words": 3, "layout": 4}.get(model.manifest.kind, 2)
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads or 0

@@ -1,0 +1,1 @@
+"""Synthetic whole pages with their SegmOnto zones: books, periodicals, documents and notebooks."""
