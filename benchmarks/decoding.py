@@ -7,7 +7,7 @@ neighbours of the present ones); the odd-numbered ones are reported.
 import argparse
 import lzma
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +17,7 @@ from htr_tf.evaluation import Tally, error_rates
 from htr_tf.models import LANGUAGE_FILE, load_model
 from htr_tf.recognition.beam import BeamDecoder, Search
 from htr_tf.recognition.ctc import CtcRecogniser
-from htr_tf.recognition.greedy import GreedyDecoder
+from htr_tf.recognition.greedy import DecodedWord
 from htr_tf.recognition.inputs import dark_on_light, without_margins
 from htr_tf.recognition.language import LanguageModel
 from training.synthesis.words import WordSource
@@ -62,16 +62,27 @@ def not_language(data: Path) -> Iterator[tuple[str, Labelled]]:
         yield kind, [(255 - np.pad(word.ink, 4), word.text) for word in words]
 
 
-def errors(decoder: GreedyDecoder | BeamDecoder, outputs: Labelled) -> Tally:
-    readings = [" ".join(word.text for word in decoder.decode(frames)) for frames, _ in outputs]
-    return error_rates([text for _, text in outputs], readings).characters
+@dataclass(frozen=True)
+class Seen:
+    crop: np.ndarray
+    frames: np.ndarray  # the network's output
+    text: str
 
 
-def compared(greedy: GreedyDecoder, beam: BeamDecoder, outputs: Labelled) -> str:
-    before, after = errors(greedy, outputs), errors(beam, outputs)
+Decode = Callable[[list[np.ndarray], list[np.ndarray]], list[list[DecodedWord]]]
+
+
+def errors(decode: Decode, seen: list[Seen]) -> Tally:
+    lines = decode([item.crop for item in seen], [item.frames for item in seen])
+    readings = [" ".join(word.text for word in line) for line in lines]
+    return error_rates([item.text for item in seen], readings).characters
+
+
+def compared(greedy: Decode, beam: Decode, seen: list[Seen]) -> str:
+    before, after = errors(greedy, seen), errors(beam, seen)
     low, high = (after - before).interval()
     rates = f"{before.rate:.1%} greedy, {after.rate:.1%} beam"
-    return f"{len(outputs):4} crops, CER {rates} ({low:+.1%} to {high:+.1%})"
+    return f"{len(seen):4} crops, CER {rates} ({low:+.1%} to {high:+.1%})"
 
 
 def main() -> None:
@@ -81,32 +92,41 @@ def main() -> None:
     parser.add_argument("--fit", action="store_true")
     arguments = parser.parse_args()
     model = load_model(arguments.model)
-    recogniser, language = CtcRecogniser(model, "greedy"), LanguageModel(model.folder / LANGUAGE_FILE)
-    alphabet = model.manifest.alphabet
-    greedy, beam = GreedyDecoder(alphabet), BeamDecoder(alphabet, language)
+    greedy, beam = CtcRecogniser(model, "greedy"), CtcRecogniser(model)
+    language = LanguageModel(model.folder / LANGUAGE_FILE)
 
-    def outputs(crops: Labelled) -> Labelled:
+    def look(crops: Labelled) -> list[Seen]:
         images, texts = zip(*crops, strict=True)
-        return list(zip(recogniser.probabilities(images), texts, strict=True))
+        return list(map(Seen, images, greedy.probabilities(images), texts))
 
-    real = {name: outputs(real_crops(arguments.data, name)) for name in SETS}
+    def first_look(search: Search) -> Decode:
+        decoder = BeamDecoder(model.manifest.alphabet, language, search)
+        return lambda _, outputs: list(map(decoder.decode, outputs))
+
+    real = {name: look(real_crops(arguments.data, name)) for name in SETS}
     if arguments.fit:
-        fitting = [output for name in SETS for output in real[name][::2]]
+        fitting = [item for name in SETS for item in real[name][::2]]
         steps = {"weight": (0.8, 1.25), "bonus": (0.7, 1.4), "arbitrary": (0.1, 10), "possible": (0.3, 3)}
-        print(f"{Search()}: {errors(beam, fitting).rate:.2%}")
+        print(f"{Search()}: {errors(first_look(Search()), fitting).rate:.2%}")
         for name, factors in steps.items():
             for value in (getattr(Search(), name) * factor for factor in factors):
-                decoder = BeamDecoder(alphabet, language, replace(Search(), **{name: value}))
-                print(f"  {name} {value:.3g}: {errors(decoder, fitting).rate:.2%}")
+                rate = errors(first_look(replace(Search(), **{name: value})), fitting).rate
+                print(f"  {name} {value:.3g}: {rate:.2%}")
     for name in SETS:
-        print(f"{name + ', odd half':28}{compared(greedy, beam, real[name][1::2])}")
+        print(f"{name + ', odd half':28}{compared(greedy.decode, beam.decode, real[name][1::2])}")
+        print(
+            f"{'  without a second look':28}{compared(greedy.decode, first_look(Search()), real[name][1::2])}"
+        )
     for kind, crops in not_language(arguments.data):
-        drawn = outputs(crops)
+        drawn = look(crops)
+        lines = greedy.decode([item.crop for item in drawn], [item.frames for item in drawn])
         clear = [
-            item for item in drawn if min((w.probability for w in greedy.decode(item[0])), default=0) > CLEAR
+            item
+            for item, line in zip(drawn, lines, strict=True)
+            if min((word.probability for word in line), default=0) > CLEAR
         ]
-        print(f"{kind:28}{compared(greedy, beam, drawn)}")
-        print(f"{'  clear ink only':28}{compared(greedy, beam, clear)}")
+        print(f"{kind:28}{compared(greedy.decode, beam.decode, drawn)}")
+        print(f"{'  clear ink only':28}{compared(greedy.decode, beam.decode, clear)}")
 
 
 if __name__ == "__main__":

@@ -39,6 +39,7 @@ MIN_SHARE = 1e-4  # of the best prefix's score, below which a prefix is dropped
 USUAL_GAIN = 2.0  # the language model seldom raises a score by more
 ALTERNATIVES = 4
 CANDIDATES = 10
+USUAL_LANGUAGE = -2.5  # the log probability of a character in the less common words
 
 
 @dataclass(slots=True, eq=False)
@@ -87,11 +88,15 @@ class BeamDecoder:
         return _judge(max(endings, key=endings.__getitem__), rivals)
 
     def candidates(self, probabilities: np.ndarray, before: str) -> list[Candidate]:
-        """The best readings of a few words that follow the text `before`."""
+        """The best readings of a few words that follow the text `before`, scored to compare across views."""
         rivals, scale = self._search_line(probabilities, before)
+        best = nlargest(CANDIDATES, rivals[-1][1].items(), key=lambda item: item[1])
+        # Otherwise a view that reads a rare name clearly loses to one that blurs it into a common word.
+        excess = sum(USUAL_LANGUAGE - prefix.language for word in _words(best[0][0]) for prefix in word)
+        scale += self._search.weight * max(excess, 0)
         return [
             Candidate(scale + log(score), [_decoded(word) for word in _words(prefix)])
-            for prefix, score in nlargest(CANDIDATES, rivals[-1][1].items(), key=lambda item: item[1])
+            for prefix, score in best
         ]
 
     def _search_line(self, probabilities: np.ndarray, before: str) -> tuple[_Rivals, float]:
@@ -183,7 +188,7 @@ class BeamDecoder:
 
     def _extend(self, prefix: _Prefix, symbol: str, script: int) -> _Prefix:
         longer = _Prefix(prefix, symbol, 0, 0.0, prefix.state)
-        if symbol != " ":
+        if symbol not in " -":  # as in IT-маман
             longer.script = script or prefix.script
         if self._language is None:
             return longer

@@ -23,6 +23,7 @@ AGREEMENT = 2  # once so many views put the pooled reading first, no further one
 TEMPERATURE = 1.5  # above 1, agreement between views counts for more than one view's certainty
 LONGEST_RUN = 3  # words; the candidates for more would not cover each word's alternatives
 FEWEST_LETTERS = 3
+LEAST_PITCH = 3.2  # frames a character; narrower writing loses letters
 JITTER = 2  # frames by which two views may place one character apart
 
 
@@ -32,11 +33,13 @@ class View:
     slant: float = 0.0  # added to the writing's own
     stretch: float = 1.0
 
-    def of(self, grey: np.ndarray) -> np.ndarray:
+    def of(self, grey: np.ndarray, pitch: float) -> np.ndarray:
+        """`pitch` is the writing's frames a character."""
         height, width = grey.shape
+        stretch = max(self.stretch, LEAST_PITCH * (1 + 2 * self.padding) / pitch)
         top, lean = round(self.padding * height), abs(self.slant) * height
-        matrix = np.array([[self.stretch, -self.slant, lean * (self.slant > 0)], [0, 1, top]])
-        size = (max(round(width * self.stretch + lean), 1), height + 2 * top)
+        matrix = np.array([[stretch, -self.slant, lean * (self.slant > 0)], [0, 1, top]])
+        size = (max(round(width * stretch + lean), 1), height + 2 * top)
         paper = float(np.percentile(grey, PAPER_PERCENTILE))
         return cv2.warpAffine(grey, matrix, size, flags=cv2.INTER_CUBIC, borderValue=paper)
 
@@ -59,8 +62,14 @@ class _Doubt:
     favourites: list[str] = field(default_factory=list)  # one a view
 
     def add(self, candidates: list[Candidate]) -> None:
-        self.candidates += candidates
         self.favourites.append(candidates[0].text)
+        # Seeing nothing scores well, so only the first look may say that nothing is written.
+        self.candidates += [item for item in candidates if item.words] if self.candidates else candidates
+
+    @property
+    def pitch(self) -> float:
+        words = self.line[self.places]
+        return (words[-1].frames[1] - words[0].frames[0]) / (sum(len(word.text) + 1 for word in words) - 2)
 
     @property
     def is_settled(self) -> bool:
@@ -80,6 +89,7 @@ class _Doubt:
 
 class SecondLook:
     def __init__(self, probabilities: Probabilities, decoder: BeamDecoder, convention: InputConvention):
+        """`probabilities` runs the network on crops."""
         self._probabilities, self._decoder, self._convention = probabilities, decoder, convention
 
     def decode(self, crops: Sequence[np.ndarray], outputs: Sequence[np.ndarray]) -> list[list[DecodedWord]]:
@@ -88,7 +98,7 @@ class SecondLook:
         doubts = [doubt for item in zip(crops, outputs, lines, strict=True) for doubt in self._doubts(*item)]
         unsettled = doubts
         for view in VIEWS:
-            pictures = [view.of(doubt.grey) for doubt in unsettled]
+            pictures = [view.of(doubt.grey, doubt.pitch) for doubt in unsettled]
             for doubt, picture, frames in zip(
                 unsettled, pictures, self._probabilities(pictures), strict=True
             ):

@@ -9,12 +9,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import htr_tf
+from htr_tf.evaluation import error_rates
 from htr_tf.models import LANGUAGE_FILE, load_model
 from htr_tf.recognition.beam import BeamDecoder, Search
 from htr_tf.recognition.crops import line_crop
+from htr_tf.recognition.ctc import CtcRecogniser
 from htr_tf.recognition.greedy import GreedyDecoder
 from htr_tf.recognition.language import LanguageModel
 from htr_tf.recognition.scripts import NEUTRAL, script_of
+from training.synthesis.ink import joined
+from training.synthesis.words import WordSource
 
 MODEL = load_model("kazakh")
 ALPHABET = MODEL.manifest.alphabet
@@ -59,8 +63,16 @@ def test_a_look_alike_takes_the_script_of_its_word(decoder):
 def test_no_word_mixes_scripts(decoder, seed):
     noise = np.random.default_rng(seed).dirichlet(np.full(len(ALPHABET) + 1, 0.004), 30)
     for word in decoder.decode(noise):
-        assert len(set(map(script_of, word.text)) - {NEUTRAL}) <= 1
+        assert all(len(set(map(script_of, part)) - {NEUTRAL}) <= 1 for part in word.text.split("-"))
         assert 0 <= word.probability <= 1
+
+
+def test_the_script_may_change_at_a_hyphen():
+    assert text(BEAM, "SMS-хабар Wi-Fi") == "SMS-хабар Wi-Fi"
+
+
+def test_a_misspelling_in_fairly_clear_ink_stays():
+    assert text(BEAM, "ме", {"и": 0.85, "к": 0.15}, "теп") == "меитеп"
 
 
 def test_language_settles_a_doubtful_letter_and_offers_the_other():
@@ -107,6 +119,22 @@ def test_a_crop_reads_the_same_whatever_shares_its_batch(reader, notebook, uprig
     for together, crop in zip(reader.read_crops(crops), crops, strict=True):
         [alone] = reader.read_crops([crop])
         assert (together.text, together.confidence) == (alone.text, pytest.approx(alone.confidence, abs=1e-4))
+
+
+def test_a_second_look_mends_words_and_keeps_them_in_place(truth):
+    source, recogniser = WordSource(None, seed=3), CtcRecogniser(MODEL)
+    lines = [
+        joined(list(map(source.writer().write, line.split())), [30] * line.count(" ")) for line in truth * 8
+    ]
+    crops = [255 - np.pad(line.ink, 2) for line in lines]
+    first_looks = [" ".join(word.text for word in BEAM.decode(p)) for p in recogniser.probabilities(crops)]
+    readings = recogniser.read(crops)
+    second_looks = [reading.text for reading in readings]
+    assert error_rates(truth * 8, second_looks).cer < error_rates(truth * 8, first_looks).cer
+    for reading in readings:
+        ends = [end for word in reading.words for end in word.span]
+        assert ends == sorted(ends)
+        assert all(word.text not in word.alternatives for word in reading.words)
 
 
 def test_a_line_reads_with_wide_margins_or_light_ink(notebook, upright, truth, assert_reads):
