@@ -1,4 +1,4 @@
-"""Real pages with word outlines: word-polygon JSON, ALTO, PAGE or this product's own JSON."""
+"""Real pages with outlines of words or lines: polygon JSON, ALTO, PAGE or this product's own JSON."""
 
 import hashlib
 import posixpath
@@ -7,27 +7,51 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
+import cv2
 import msgspec
 import numpy as np
 
 from htr_tf import formats
+from htr_tf.cleaning import clean_page
 from htr_tf.corpora.files import MAX_IMAGE_BYTES, Files, FolderFiles, ZipFiles, stem
 from htr_tf.corpora.matching import NameIndex
 from htr_tf.corpora.samples import Problem
+from htr_tf.detection.boxes import text_height
+from htr_tf.document import Line, Page, Polygon, Region, Word
 from htr_tf.errors import InputError
 from htr_tf.images import decode_image
+from htr_tf.recognition.inputs import to_grey
+from training.detector.line_words import unmarked_writing, words_of_lines
 from training.detector.outlines import Outline, shrunk_to_ink
 from training.synthesis.pages.sheet import Sheet
+
+PICTURES = ("GraphicZone", "DecorationZone", "MusicZone", "DropCapitalZone")  # learned as paper
 
 _Coordinate = Annotated[float, msgspec.Meta(ge=-1e6, le=1e6)]
 
 
-class _Word(msgspec.Struct):
+class _Outlined(msgspec.Struct):
     polygon: list[tuple[_Coordinate, _Coordinate]]
+    baseline: list[tuple[_Coordinate, _Coordinate]] = []
+    text: str = ""
 
 
-class _WordPolygons(msgspec.Struct):
-    words: list[_Word] | None = None  # absent from the product's own JSON
+class _Polygons(msgspec.Struct):
+    """Both lists are absent from the product's own JSON."""
+
+    words: list[_Outlined] | None = None
+    lines: list[_Outlined] | None = None
+
+    def page(self) -> Page:
+        words = [Word("", "", _rounded(word.polygon)) for word in self.words or []]
+        lines = [
+            Line("", line.text, _rounded(line.polygon), _rounded(line.baseline)) for line in self.lines or []
+        ]
+        return Page(0, 0, [Region("", "MainZone", [], [Line("", "", [], words=words), *lines])])
+
+
+def _rounded(points: Sequence[tuple[float, float]]) -> Polygon:
+    return [(round(x), round(y)) for x, y in points]
 
 
 @dataclass(frozen=True)
@@ -63,7 +87,7 @@ class AnnotatedPages:
                 yield page
         if not count:
             first = f" ({self.problems[0]})" if self.problems else ""
-            raise InputError(f"{self._path}: no page image with word outlines in JSON, ALTO or PAGE{first}")
+            raise InputError(f"{self._path}: no page image with outlines in JSON, ALTO or PAGE{first}")
 
     def _labels_by_image(self) -> dict[str, list[str]]:
         labels: dict[str, list[str]] = {image: [] for image in self._files.images}
@@ -81,35 +105,58 @@ class AnnotatedPages:
         if not labels:
             raise InputError("no JSON, ALTO or PAGE file has its name")
         image = decode_image(self._files.read(name, MAX_IMAGE_BYTES), name)
-        for label in labels:
-            if boxes := shrunk_to_ink(image, self._outlines(label, image)):
-                return Sheet(image, boxes)
-        raise InputError("no outline of a word holds ink; outlines of whole lines cannot teach the detector")
+        pages = [read_outlines(self._files, label) for label in labels]
+        for make in (_from_words, _from_lines):
+            for page in pages:
+                size = (page.width, page.height) if page.width and page.height else image.shape[1::-1]
+                if (sheet := make(image, page, np.divide(image.shape[1::-1], size))).boxes:
+                    return sheet
+        raise InputError("no outline of a word or a line holds ink")
 
-    def _outlines(self, name: str, image: np.ndarray) -> list[Outline]:
-        if name.lower().endswith(".json"):
-            try:
-                words = msgspec.json.decode(self._files.read_text(name), type=_WordPolygons).words
-            except (msgspec.DecodeError, RecursionError) as error:
-                raise InputError(f"{name}: {error}") from error
-            if words is not None:
-                return [Outline(np.array(word.polygon)) for word in words if word.polygon]
-        pages = formats.load(self._files.read(name)).pages
-        if len(pages) != 1:
-            raise InputError(f"{name} describes {len(pages)} pages; expected one")
-        page = pages[0]
-        # eScriptorium gives a whole line as one word, and unmarked words would be learned as paper.
-        marked = [
-            [word for word in line.words if word.polygon and " " not in word.text] for line in page.lines
-        ]
-        if sum(map(len, marked)) < 0.9 * len(page.text.split()):
-            return []
-        scale = np.divide(image.shape[1::-1], (page.width, page.height)) if page.width and page.height else 1
-        return [
-            Outline(np.array(word.polygon) * scale, _slope(np.array(line.baseline).reshape(-1, 2) * scale))
-            for line, words in zip(page.lines, marked, strict=True)
-            for word in words
-        ]
+
+def read_outlines(files: Files, name: str) -> Page:
+    if name.lower().endswith(".json"):
+        try:
+            plain = msgspec.json.decode(files.read_text(name), type=_Polygons)
+        except (msgspec.DecodeError, RecursionError) as error:
+            raise InputError(f"{name}: {error}") from error
+        if plain.words is not None or plain.lines is not None:
+            return plain.page()
+    pages = formats.load(files.read(name)).pages
+    if len(pages) != 1:
+        raise InputError(f"{name} describes {len(pages)} pages; expected one")
+    return pages[0]
+
+
+def _from_words(image: np.ndarray, page: Page, scale: np.ndarray) -> Sheet:
+    # eScriptorium gives a whole line as one word, and unmarked words would be learned as paper.
+    outlines = [
+        Outline(np.array(word.polygon) * scale, _slope(np.array(line.baseline).reshape(-1, 2) * scale))
+        for line in page.lines
+        for word in line.words
+        if word.polygon and " " not in word.text
+    ]
+    return Sheet(
+        image, shrunk_to_ink(image, outlines) if len(outlines) >= 0.9 * len(page.text.split()) else []
+    )
+
+
+def _from_lines(image: np.ndarray, page: Page, scale: np.ndarray) -> Sheet:
+    lines = [line for line in page.lines if len(line.polygon) > 2]
+    grey = cv2.resize(to_grey(clean_page(image)), image.shape[1::-1])
+    words = words_of_lines(grey, lines, scale)
+    boxes = [box for line in words for box in line]
+    if not boxes:
+        return Sheet(image, [])
+    outlines = [np.array(line.polygon) * scale for line in lines]
+    zones = [(zone, np.array(zone.polygon) * scale) for zone in page.regions if len(zone.polygon) > 2]
+    pictures = [polygon for zone, polygon in zones if zone.type.startswith(PICTURES)]
+    unsure = [
+        *(outline for outline, found in zip(outlines, words, strict=True) if not found),
+        *(polygon for zone, polygon in zones if not zone.lines and not zone.type.startswith(PICTURES)),
+        *unmarked_writing(grey, outlines + pictures, text_height(boxes)),
+    ]
+    return Sheet(image, boxes, unsure)
 
 
 def _slope(baseline: np.ndarray) -> float:

@@ -1,10 +1,11 @@
-"""Word precision, recall and F1: boxes match one to one where they overlap enough."""
+"""Precision, recall and F1: words, lines or zones match one to one where they overlap enough."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import shapely
+from numpy.typing import ArrayLike
 
 from htr_tf.detection.boxes import WordBox
 
@@ -33,20 +34,19 @@ class Tally:
         return 2 * self.matched / (self.true + self.found) if self.true or self.found else 1.0
 
     def __str__(self) -> str:
-        return (
-            f"F1 {self.f1:.3f} (precision {self.precision:.3f}, recall {self.recall:.3f}, {self.true} words)"
-        )
+        return f"F1 {self.f1:.3f} (precision {self.precision:.3f}, recall {self.recall:.3f}, of {self.true})"
 
 
 def tally(truth: Sequence[WordBox], found: Sequence[WordBox]) -> Tally:
-    return Tally(len(truth), len(found), len(matches(truth, found)))
+    pairs = matching_polygons([box.corners for box in truth], [box.corners for box in found])
+    return Tally(len(truth), len(found), len(pairs))
 
 
-def matches(truth: Sequence[WordBox], found: Sequence[WordBox]) -> dict[int, int]:
-    """The index of its found box for each true box that has one; the best overlaps are paired first."""
+def matching_polygons(truth: Sequence[ArrayLike], found: Sequence[ArrayLike]) -> dict[int, int]:
+    """The index of its found polygon for each true one that has one; the best overlaps are paired first."""
     if not (truth and found):
         return {}
-    ours, theirs = (shapely.polygons([box.corners for box in boxes]) for boxes in (truth, found))
+    ours, theirs = (np.array([_shape(points) for points in side]) for side in (truth, found))
     rows, columns = shapely.STRtree(theirs).query(ours)
     common = shapely.area(shapely.intersection(ours[rows], theirs[columns]))
     overlaps = common / np.maximum(shapely.area(ours[rows]) + shapely.area(theirs[columns]) - common, 1e-9)
@@ -55,3 +55,8 @@ def matches(truth: Sequence[WordBox], found: Sequence[WordBox]) -> dict[int, int
         if rows[index] not in pairs and columns[index] not in pairs.values():
             pairs[int(rows[index])] = int(columns[index])
     return pairs
+
+
+def _shape(points: ArrayLike) -> shapely.Geometry:
+    """Outlines drawn by people and by tools often cross themselves."""
+    return shapely.make_valid(shapely.Polygon(points if np.size(points) >= 6 else None))

@@ -10,6 +10,7 @@ from training.synthesis.pages.sheet import Sheet, TrueBox
 
 CHANNELS = 8  # score, four distances, angle, the score's weight, the geometry's weight
 GAP_WEIGHT = 3.0  # a few wrong cells between two words lose both
+UNKNOWN = -1.0  # in place of a distance
 
 
 def target_maps(sheet: Sheet) -> np.ndarray:
@@ -22,6 +23,7 @@ def target_maps(sheet: Sheet) -> np.ndarray:
         cv2.fillConvexPoly(near, _band(box, -0.8 * box.x_height), 1, shift=4)
     maps = np.zeros((rows, columns, CHANNELS), np.float32)
     maps[..., 1:5], maps[..., 6] = 1, 1 + (GAP_WEIGHT - 1) * near
+    maps[_doubted(sheet, owner.shape), 6] = 0
     y, x = np.nonzero(owner)
     if len(y):
         which = owner[y, x] - 1
@@ -32,7 +34,23 @@ def target_maps(sheet: Sheet) -> np.ndarray:
         rarity = np.bincount(which)[which] ** -0.5  # a short word counts for nearly as much as a long one
         weights = [np.clip(7 * rarity, 1, GAP_WEIGHT), rarity]
         maps[y, x] = np.stack([np.ones(len(y)), *np.clip(distances, 0.5, MAX_DISTANCE), -angle, *weights], 1)
+        sure_left, sure_right = np.array([box.sure_ends for box in sheet.boxes])[which].T
+        maps[y[~sure_left], x[~sure_left], 4] = maps[y[~sure_right], x[~sure_right], 2] = UNKNOWN
     return maps
+
+
+def _doubted(sheet: Sheet, shape: tuple[int, ...]) -> np.ndarray:
+    """Cells that may be writing or paper: the sheet's unsure parts, and gaps that may not be spaces."""
+    polygons = list(sheet.unsure)
+    for box in sheet.boxes:
+        square = np.array([[-1, -0.5], [1, -0.5], [1, 0.5], [-1, 0.5]]) * (box.x_height + STRIDE / 2)
+        polygons += [
+            end + square for end, sure in zip((box.start, box.end), box.sure_ends, strict=True) if not sure
+        ]
+    mask = np.zeros(shape, np.uint8)
+    for polygon in polygons:
+        cv2.fillPoly(mask, [(polygon / STRIDE).round().astype(np.int32)], 1)
+    return mask > 0
 
 
 def _band(box: TrueBox, inset: float) -> np.ndarray:
@@ -57,6 +75,7 @@ def decoded(logits: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
 def east_loss(logits: tf.Tensor, targets: tf.Tensor) -> tf.Tensor:
     score, distances, angle = decoded(logits)
     text, true_angle, score_weight, box_weight = (targets[..., channel] for channel in (0, 5, 6, 7))
+    score *= tf.sign(score_weight)
     dice = 1 - 2 * tf.reduce_sum(score * text) / (tf.reduce_sum(score + text) + 1)
     entropy = tf.reduce_mean(score_weight * tf.nn.sigmoid_cross_entropy_with_logits(text, logits[..., 0]))
     truth = _forgiving(targets[..., 1:5], distances)
@@ -68,11 +87,12 @@ def east_loss(logits: tf.Tensor, targets: tf.Tensor) -> tf.Tensor:
 
 
 def _forgiving(truth: tf.Tensor, distances: tf.Tensor) -> tf.Tensor:
-    """Where a word runs out of the picture, any end beyond the edge is right."""
+    """Where a word runs out of the picture, any end beyond the edge is right. So is any unknown end."""
     left = tf.range(tf.shape(truth)[2], dtype=tf.float32) * STRIDE + 1
     unlimited = tf.fill(tf.shape(left), MAX_DISTANCE)
     edges = tf.stack([unlimited, left[::-1] + STRIDE, unlimited, left], -1)
-    return tf.where(truth > edges, tf.maximum(tf.stop_gradient(distances), edges), truth)
+    answer = tf.stop_gradient(distances)
+    return tf.where(truth > edges, tf.maximum(answer, edges), tf.where(truth == UNKNOWN, answer, truth))
 
 
 def _area(distances: tf.Tensor) -> tf.Tensor:

@@ -1,14 +1,20 @@
 """Passages in many hands, kept in a stock so that a page need not be written afresh."""
 
+import contextlib
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
 import cv2
 import numpy as np
 
+from htr_tf.errors import UsageError
+from training.synthesis.indic.words import IndicWords
 from training.synthesis.ink import X_HEIGHT, Word, core_span, sheared, struck_out, trimmed
+from training.synthesis.letterpress.words import BengaliWords
 from training.synthesis.pages.real_lines import RealLines
 from training.synthesis.style import random_style
 from training.synthesis.texts import pick
@@ -17,6 +23,7 @@ from training.synthesis.words import WordSource
 REAL_LINES = ("lines/french-peraire.zip", "lines/german-dhsd.zip")
 MIX = {"pen": 54.0, "capitals": 8.0, "script font": 24.0, "print font": 14.0}
 OLD_SHARE, SPACED_SHARE, REAL_SHARE = 0.22, 0.05, 0.17
+SCRIPT_SHARES = {"bn": 0.17, "kn": 0.08, "ta": 0.08}  # of passages, where there are fonts for them
 PASSAGE_WORDS = 14
 STOCK = 150  # passages
 
@@ -26,6 +33,7 @@ class Passage:
     words: list[Word]
     spans: list[tuple[int, int]]  # each word's first and last column with ink at x-height
     letter_gap: float  # in x-heights; a gap between words must be wider to be seen as one
+    is_letterpress: bool
 
 
 class Hands:
@@ -35,14 +43,36 @@ class Hands:
         paths = [materials / name for name in REAL_LINES] if materials else []
         self._real = [RealLines(path) for path in paths if path.exists()]
         self._stock: deque[Passage] = deque(maxlen=STOCK)
+        self._numbers: deque[list[Word]] = deque(maxlen=STOCK)
+        self._scripts: dict[str, Callable[[int], list[Word]]] = {}
+        for language in SCRIPT_SHARES:
+            make = BengaliWords if language == "bn" else partial(IndicWords, language)
+            with contextlib.suppress(UsageError):
+                self._scripts[language] = make(materials, seed).line
 
     def passage(self) -> Passage:
         if len(self._stock) < 12 or self.rng.random() < 0.2:
+            self._stock.append(self._new_passage())
+        return pick(self._stock, self.rng)
+
+    def numbers(self) -> list[Word]:
+        """In one hand or typeface, most of them one digit."""
+        rng = self.rng
+        if not self._numbers or rng.random() < 0.3:
+            write, digits = self._source.hand().write, rng.choice([1, 1, 1, 2, 2, 3, 4], PASSAGE_WORDS)
+            self._numbers.append([write(str(rng.integers(10**count))) for count in digits])
+        return pick(self._numbers, rng)
+
+    def _new_passage(self) -> Passage:
+        shares = list(SCRIPT_SHARES.values())
+        language = str(self.rng.choice([*SCRIPT_SHARES, ""], p=[*shares, 1 - sum(shares)]))
+        if language in self._scripts:
+            words = self._scripts[language](PASSAGE_WORDS)
+        else:
             pause, fading = (max(0.0, self.rng.uniform(-most, most)) for most in (0.9, 0.5))
             words = [self._disturbed(word, pause, fading) for word in self._written()]
-            inner = float(np.percentile([_widest_gap(word) for word in words], 75))
-            self._stock.append(Passage(words, [core_span(word) for word in words], inner / X_HEIGHT))
-        return pick(self._stock, self.rng)
+        inner = float(np.percentile([_widest_gap(word) for word in words], 75))
+        return Passage(words, [core_span(word) for word in words], inner / X_HEIGHT, language == "bn")
 
     def _written(self) -> list[Word]:
         chance = self.rng.random()

@@ -18,6 +18,7 @@ class Writing:
     x_height: float
     spacing: float  # from one baseline to the next
     first_baseline: float
+    is_letterpress: bool = False
     boxes: list[TrueBox] = field(default_factory=list)
 
 
@@ -33,21 +34,33 @@ def written_sheet(hands: Hands, height: int, width: int) -> Writing:
     passage = hands.passage()
     tallest = np.percentile([len(word.ink) for word in passage.words], 80) / X_HEIGHT
     pitch = max(2.1, tallest * rng.uniform(0.75, 1.4)) * (rng.uniform(1.3, 2.2) if rng.random() < 0.15 else 1)
-    writing = Writing(
-        np.zeros((height, width), np.uint8), x_height, pitch * x_height, rng.uniform(2, 4) * x_height
-    )
+    manner = _Manner(float(np.clip(rng.lognormal(0.15, 0.4), 0.5, 3)), rng.choice([0, 0.4, 0.7, 1, 1, 1.6]))
+    if passage.is_letterpress:
+        x_height = float(np.clip(rng.lognormal(np.log(17), 0.27), 9, 32))
+        pitch, manner = max(1.7, tallest * rng.uniform(0.95, 1.4)), _Manner(rng.uniform(0.45, 1.1), 0.15)
+    blank = np.zeros((height, width), np.uint8)
+    writing = Writing(blank, x_height, pitch * x_height, rng.uniform(2, 4) * x_height, passage.is_letterpress)
     if rng.random() < 0.02:
         return writing
-    manner = _Manner(float(np.clip(rng.lognormal(0.15, 0.4), 0.5, 3)), rng.choice([0, 0.4, 0.7, 1, 1, 1.6]))
-    left = rng.uniform(0.1, 0.45) * width if rng.random() < 0.15 else 0
-    right = rng.uniform(0.65, 0.95) * width if rng.random() < 0.15 else width
     top, bottom = rng.uniform((-0.5, 0.5), (0.5, 1.5)) * height if rng.random() < 0.25 else (0, height)
-    for baseline in np.arange(writing.first_baseline, height - x_height, writing.spacing):
-        if top <= baseline <= bottom and rng.random() < 0.96:
-            passage = hands.passage() if rng.random() < 0.12 else passage
-            end = right if rng.random() < 0.88 else rng.uniform(left, right)
-            _write_line(writing, passage, manner, (left, end, baseline), rng)
+    for left, right in _columns(writing, rng):
+        for baseline in np.arange(writing.first_baseline, height - x_height, writing.spacing):
+            if top <= baseline <= bottom and rng.random() < 0.96:
+                passage = hands.passage() if rng.random() < 0.12 and not writing.is_letterpress else passage
+                end = right if rng.random() < 0.88 else rng.uniform(left, right)
+                _write_line(writing, passage, manner, (left, end, baseline), rng)
     return writing
+
+
+def _columns(writing: Writing, rng: np.random.Generator) -> list[tuple[float, float]]:
+    """Each one's left and right. Print may have two, with a rule between them."""
+    width = writing.ink.shape[1]
+    if writing.is_letterpress and rng.random() < 0.35:
+        middle, gutter = rng.uniform(0.35, 0.65) * width, rng.uniform(0.3, 1.5) * writing.x_height
+        writing.ink[:, round(middle) : round(middle) + rng.integers(3)] = 255
+        return [(0, middle - gutter), (middle + gutter, width)]
+    left = rng.uniform(0.1, 0.45) * width if rng.random() < 0.15 else 0
+    return [(left, rng.uniform(0.65, 0.95) * width if rng.random() < 0.15 else width)]
 
 
 def _write_line(
@@ -60,7 +73,7 @@ def _write_line(
     left, right, baseline = place
     size = writing.x_height * (rng.uniform(0.92, 1.08) if rng.random() < 0.94 else rng.uniform(0.7, 1.5))
     slope, middle = rng.normal(0, 0.014) * manner.unsteadiness, writing.ink.shape[1] / 2
-    x = left + rng.uniform(1, 4) * size
+    x = left + (0 if writing.is_letterpress else rng.uniform(1, 4) * size)
     for index in rng.integers(len(passage.words), size=40):
         lift, tilt, growth, looseness = rng.standard_normal(4) * manner.unsteadiness
         scale = size / X_HEIGHT * np.exp(0.05 * growth)
@@ -72,7 +85,7 @@ def _write_line(
             continue
         y = baseline + slope * (x - middle) + 0.09 * size * lift
         corner = turning(slope + 0.012 * tilt, x - first, y - word.baseline)
-        _put(writing, word, corner, _box(word, X_HEIGHT * scale, first, last))
+        put_word(writing, word, corner, X_HEIGHT * scale, (first, last))
         gap = max(manner.gap * np.exp(0.28 * looseness), 0.45, 1.25 * passage.letter_gap + 0.2)
         x += last - first + size * (gap + (rng.uniform(2, 10) if rng.random() < 0.03 else 0))
 
@@ -85,11 +98,13 @@ def _box(word: Word, x_height: float, first: float, last: float) -> TrueBox:
     return TrueBox(start, end, core, height - core, min(x_height, height), body=body)
 
 
-def _put(writing: Writing, word: Word, corner: np.ndarray, box: TrueBox) -> None:
-    """`corner` maps the word's picture onto the sheet."""
+def put_word(
+    writing: Writing, word: Word, corner: np.ndarray, x_height: float, span: tuple[float, float]
+) -> None:
+    """`corner` maps the word's picture onto the sheet; `span` is its columns with ink at x-height."""
     height, width = word.ink.shape
     pad = 2 + int(abs(corner[1, 0]) * width)
     origin = corner[:2, 2].round() - pad
     local = corner[:2] - np.column_stack([np.zeros((2, 2)), origin])
     paste(writing.ink, cv2.warpAffine(word.ink, local, (width + 2 * pad, height + 2 * pad)), *origin)
-    writing.boxes.append(box.mapped(corner))
+    writing.boxes.append(_box(word, x_height, *span).mapped(corner))

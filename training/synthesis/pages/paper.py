@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from training.synthesis.letterpress.wear import printed
 from training.synthesis.pages.layout import Writing
 from training.synthesis.texts import pick
 from training.synthesis.wear import noise_field
@@ -10,10 +11,13 @@ from training.synthesis.wear import noise_field
 # How much red, green and blue each absorbs.
 BLACK, BLUE, VIOLET, SEPIA, RED = (1, 1, 1), (1, 0.9, 0.45), (0.75, 0.95, 0.5), (0.7, 0.85, 1), (0.2, 1, 0.9)
 PENS = (BLACK, BLACK, BLACK, BLUE, BLUE, BLUE, VIOLET, SEPIA, SEPIA, (1, 0.6, 0.3), (1, 0.6, 0.85), RED)
+MICROFILM_SHARE = 0.75  # of letterpress
 
 
 def on_paper(writing: Writing, rng: np.random.Generator) -> np.ndarray:
     """A uint8 RGB scan on white paper."""
+    if writing.is_letterpress and rng.random() < MICROFILM_SHARE:
+        return cv2.merge([_microfilmed(writing, rng)] * 3)
     ink = _worn(writing.ink, rng)
     layers = [
         (np.maximum(ink, _drawings(writing, rng)), np.multiply(pick(PENS, rng), rng.uniform(0.45, 1) ** 0.6))
@@ -39,6 +43,15 @@ def on_paper(writing: Writing, rng: np.random.Generator) -> np.ndarray:
             for channel, share in zip(channels, colour, strict=True)
         ]
     return cv2.merge(channels)
+
+
+def _microfilmed(writing: Writing, rng: np.random.Generator) -> np.ndarray:
+    """Grey, often with drifts of speckle, which are not words."""
+    grey = printed(np.maximum(writing.ink, _drawings(writing, rng)), writing.x_height, rng)
+    if rng.random() < 0.4:
+        grain = noise_field(grey.shape, rng.uniform(1.5, 4), rng) + 0.3 * noise_field(grey.shape, 90, rng)
+        grey[grain > rng.uniform(1.3, 2.2)] = grey.min()
+    return cv2.convertScaleAbs(grey, alpha=1.1)
 
 
 def _worn(ink: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -1,7 +1,7 @@
 """A picture of a page, with its words' boxes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import cv2
@@ -17,6 +17,7 @@ class TrueBox(WordBox):
     """In a slanted hand the boxes of neighbours overlap, but their bodies do not."""
 
     body: tuple[float, float] = (0.0, 1.0)  # where there is ink at x-height, as fractions of the width
+    sure_ends: tuple[bool, bool] = (True, True)  # False where the word may run on into its neighbour
 
     def is_within(self, height: int, width: int) -> bool:
         """Whether any of its core lies in a picture of this size."""
@@ -28,25 +29,27 @@ class TrueBox(WordBox):
         points = np.array([[*self.start, 1], [*self.end, 1]]) @ homography.T
         start, end = points[:, :2] / points[:, 2:]
         scale = float(np.hypot(*(end - start))) / self.width
-        return TrueBox(
-            start, end, self.above * scale, self.below * scale, self.x_height * scale, body=self.body
-        )
+        above, below, x_height = self.above * scale, self.below * scale, self.x_height * scale
+        return replace(self, start=start, end=end, above=above, below=below, x_height=x_height)
 
 
 @dataclass(frozen=True)
 class Sheet:
     image: np.ndarray  # uint8 RGB
     boxes: list[TrueBox]
+    unsure: list[np.ndarray] = field(default_factory=list)  # polygons that may hold words without boxes
 
     def scaled(self, factor: float) -> "Sheet":
         image = resize(self.image, self.image.shape[1] * factor, self.image.shape[0] * factor)
-        return Sheet(image, [box.mapped(np.diag([factor, factor, 1])) for box in self.boxes])
+        boxes = [box.mapped(np.diag([factor, factor, 1])) for box in self.boxes]
+        return Sheet(image, boxes, [polygon * factor for polygon in self.unsure])
 
     def seen_through(self, view: np.ndarray, height: int, width: int) -> "Sheet":
         """The picture that a 3x3 map makes of it, with the boxes that reach into that picture."""
         image = cv2.warpPerspective(self.image, view, (width, height), borderValue=(255, 255, 255))
         boxes = [box.mapped(view) for box in self.boxes]
-        return Sheet(image, [box for box in boxes if box.is_within(height, width)])
+        unsure = [cv2.perspectiveTransform(polygon[None], view)[0] for polygon in self.unsure]
+        return Sheet(image, [box for box in boxes if box.is_within(height, width)], unsure)
 
     def drawn(self, found: list[WordBox]) -> np.ndarray:
         """The image with its own boxes in green and the `found` ones in red."""

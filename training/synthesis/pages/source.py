@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from training.synthesis.pages.camera import viewed
+from training.synthesis.pages.cells import table_sheet
 from training.synthesis.pages.hands import Hands
 from training.synthesis.pages.layout import written_sheet
 from training.synthesis.pages.paper import on_paper
@@ -10,6 +11,7 @@ from training.synthesis.pages.sheet import Sheet
 
 BEYOND_VIEW = (64, 160)  # rows and columns by which the sheet is larger than the picture
 WHOLE_MARGIN = 24
+TABLE_SHARE = 0.09
 
 
 class PageSource:
@@ -22,5 +24,6 @@ class PageSource:
         """Part of a page, at about the scale at which the detector is run; or a small page, whole."""
         rng = self._hands.rng
         rows, columns = (-WHOLE_MARGIN, -WHOLE_MARGIN) if whole else BEYOND_VIEW
-        writing = written_sheet(self._hands, height + rows, width + columns)
+        fill = table_sheet if rng.random() < TABLE_SHARE else written_sheet
+        writing = fill(self._hands, height + rows, width + columns)
         return viewed(Sheet(on_paper(writing, rng), writing.boxes), height, width, rng)
