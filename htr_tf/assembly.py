@@ -9,6 +9,7 @@ import numpy as np
 from htr_tf.detection.boxes import text_score
 from htr_tf.document import Cell, Line, Page, Polygon, Region, Word
 from htr_tf.layout.blocks import MARGIN, Block
+from htr_tf.layout.curves import STAMP
 from htr_tf.recognition.crops import Strip
 from htr_tf.recognition.reading import Reading
 
@@ -66,6 +67,27 @@ def with_red_notes(blocks: list[ReadBlock], red: list[ReadBlock]) -> list[ReadBl
                 (strip, reading)
             )
     return [above, *blocks, others]
+
+
+def with_ring(blocks: list[ReadBlock], ring: ReadBlock) -> list[ReadBlock]:
+    """Curved text joins the stamp that it lies in, or else comes before the first text beneath it."""
+    if not ring.lines:
+        return blocks
+    points = np.concatenate([strip.baseline for strip, _ in ring.lines])
+    (left, top), (right, _) = points.min(axis=0), points.max(axis=0)
+    for index, other in enumerate(blocks):
+        outline = other.block.polygon if other.block.type == STAMP else None
+        if (
+            outline is not None
+            and cv2.pointPolygonTest(outline.astype(np.float32), points.mean(0), False) > 0
+        ):
+            return [*blocks[:index], ReadBlock(other.block, ring.lines + other.lines), *blocks[index + 1 :]]
+    for index, other in enumerate(blocks):
+        baselines = [strip.baseline for strip, _ in other.lines]
+        is_beneath = all(line[:, 1].mean() > top for line in baselines)
+        if is_beneath and any(line[0, 0] < right and line[-1, 0] > left for line in baselines):
+            return [*blocks[:index], ring, *blocks[index:]]
+    return [*blocks, ring]
 
 
 def assemble_page(blocks: Sequence[ReadBlock], frame: Frame, number: int) -> Page:

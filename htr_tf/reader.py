@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from htr_tf.assembly import Frame, ReadBlock, assemble_page, fill_line, is_writing, with_red_notes
+from htr_tf.assembly import Frame, ReadBlock, assemble_page, fill_line, is_writing, with_red_notes, with_ring
 from htr_tf.cleaning import clean_page, split_red_marks
 from htr_tf.detection.boxes import WordBox, without_faint_marks
 from htr_tf.detection.east import EastDetector
@@ -20,13 +20,14 @@ from htr_tf.formats.zones import ZoneFilter
 from htr_tf.images import Source, open_pages
 from htr_tf.layout import DEFAULT_SEGMENTER
 from htr_tf.layout.blocks import MAIN, Block
-from htr_tf.layout.lines import chain_words
+from htr_tf.layout.curves import find_curved_text, from_the_top
 from htr_tf.layout.orientation import (
     is_noise,
     is_sideways,
     is_surely_level,
     is_upside_down,
     sample_lines,
+    turn_of,
     turned,
 )
 from htr_tf.layout.regions import arrange
@@ -149,21 +150,30 @@ class Reader:
     def detector_steps(self, image: np.ndarray) -> dict[str, np.ndarray]:
         """Grey pictures of what the detectors see on the upright page, by title."""
         cleaned, _ = split_red_marks(clean_page(image))
-        upright = turned(cleaned, self._find_upright(cleaned)[0])
+        upright = turned(cleaned, self._find_upright(cleaned, self._find_words(cleaned))[0])
         return self._east.steps(upright) | MorphologyDetector(self._east).steps(upright)
 
     def _read_page(self, image: np.ndarray, number: int) -> Page:
         if isinstance(self._recogniser, HmmRecogniser) and is_one_line(image):
             return self._read_whole(image, number)
-        cleaned, red_marks = split_red_marks(clean_page(image))
-        rotation, boxes = self._find_upright(cleaned)
-        upright = turned(cleaned, rotation)
-        read = self._read_blocks(upright, lay_out(boxes, upright, self._segmenter))
+        whole = clean_page(image)
+        cleaned, red_marks = split_red_marks(whole)
+        boxes = self._find_words(cleaned)
+        rings, straight = find_curved_text(whole, boxes, self._east.detect, self._legibility)
+        if rings:
+            cleaned, red_marks = split_red_marks(straight)
+            boxes = self._find_words(cleaned)
+        rotation, boxes = self._find_upright(cleaned, boxes)
+        blocks, upright = lay_out(boxes, turned(cleaned, rotation), self._segmenter)
+        read = self._read_blocks(upright, blocks)
         if red_marks is not None:
             red_marks = turned(red_marks, rotation)
             notes = arrange(self._find_words(red_marks), red_marks.shape[1])
-            if boxes or is_surely_level(notes):
+            if boxes or is_surely_level([box for note in notes for box in note.boxes]):
                 read = with_red_notes(read, self._read_blocks(red_marks, notes))
+        for ring in rings:
+            block = from_the_top(ring.transformed(turn_of(whole, rotation)))
+            read = with_ring(read, *self._read_blocks(turned(whole, rotation), [block]))
         return assemble_page(read, Frame.between(image, cleaned, rotation), number)
 
     def _read_whole(self, image: np.ndarray, number: int) -> Page:
@@ -171,25 +181,24 @@ class Reader:
         lines = [(Strip.whole(image), reading)] if reading.text else []
         return assemble_page([ReadBlock(Block(MAIN, []), lines)], Frame.between(image, image), number)
 
-    def _find_upright(self, page: np.ndarray) -> tuple[int, list[WordBox]]:
-        """The turn that sets the page upright, and the words of the turned page."""
-        assert not isinstance(self._recogniser, LetterRecogniser)
-        rotation, blocks = 0, self._find_blocks(page)
-        if not is_surely_level(blocks):
+    def _find_upright(self, page: np.ndarray, boxes: list[WordBox]) -> tuple[int, list[WordBox]]:
+        """The turn that sets a page with these words upright, and the words of the turned page."""
+        rotation = 0
+        if not is_surely_level(boxes):
             quarter_turned = turned(page, 90)
-            if is_sideways(blocks, found := self._find_blocks(quarter_turned)):
-                rotation, blocks, page = 90, found, quarter_turned
-        crops = [Strip.along_words(line).cut(page) for line in sample_lines(blocks)]
-        legibility = self._recogniser.legibility(crops)
-        flipped = self._recogniser.legibility([turned(crop, 180) for crop in crops])
-        if is_noise(blocks, max(legibility, flipped)):
+            if is_sideways(boxes, found := self._find_words(quarter_turned)):
+                rotation, boxes, page = 90, found, quarter_turned
+        crops = [Strip.along_words(line).cut(page) for line in sample_lines(boxes)]
+        legibility, flipped = self._legibility(crops), self._legibility([turned(crop, 180) for crop in crops])
+        if is_noise(boxes, max(legibility, flipped)):
             return 0, []
         if is_upside_down(rotation, legibility, flipped):
             return rotation + 180, self._find_words(turned(page, 180))
-        return rotation, blocks[0].boxes
+        return rotation, boxes
 
-    def _find_blocks(self, page: np.ndarray) -> list[Block]:
-        return [Block(MAIN, chain_words(self._find_words(page)))]
+    def _legibility(self, crops: Sequence[np.ndarray]) -> float:
+        assert not isinstance(self._recogniser, LetterRecogniser)
+        return self._recogniser.legibility(crops)
 
     def _find_words(self, page: np.ndarray) -> list[WordBox]:
         return without_faint_marks(self._detector.detect(page), page)

@@ -51,6 +51,10 @@ class WordBox:
         return replace(self, start=start, end=end, above=above, below=below, x_height=x_height)
 
 
+class CurvePiece(WordBox):
+    """A short stretch of a word on an arc. It may point any way, and its core is already smooth."""
+
+
 def typical(boxes: Sequence[WordBox], values: Sequence[float]) -> float:
     """The median of one value a box, in which long words outweigh specks."""
     weights = [box.width * box.score for box in boxes]

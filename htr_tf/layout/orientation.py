@@ -8,9 +8,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from htr_tf.detection.boxes import text_score
-from htr_tf.layout.lines import Chain
-from htr_tf.layout.regions import Block
+from htr_tf.detection.boxes import WordBox, levelling, text_score
+from htr_tf.layout.lines import Chain, chain_words
 
 SAMPLE_LINES = 4
 SAMPLE_WIDTH = 12  # in text heights
@@ -20,17 +19,17 @@ DOUBTFUL_BOXES, LEGIBLE = 0.8, 0.55
 UPRIGHT_ADVANTAGE = 1.18
 
 
-def is_surely_level(blocks: Sequence[Block]) -> bool:
-    return _sureness(blocks) > SURELY_LEVEL
+def is_surely_level(boxes: Sequence[WordBox]) -> bool:
+    return _sureness(boxes) > SURELY_LEVEL
 
 
-def is_sideways(as_given: Sequence[Block], after_quarter_turn: Sequence[Block]) -> bool:
+def is_sideways(as_given: Sequence[WordBox], after_quarter_turn: Sequence[WordBox]) -> bool:
     return _sureness(after_quarter_turn) > _sureness(as_given) + SIDEWAYS_MARGIN
 
 
-def is_noise(blocks: Sequence[Block], legibility: float) -> bool:
+def is_noise(boxes: Sequence[WordBox], legibility: float) -> bool:
     """Grain and specks yield boxes, but no way up makes either network sure of them."""
-    return _sureness(blocks) < DOUBTFUL_BOXES and legibility < LEGIBLE
+    return _sureness(boxes) < DOUBTFUL_BOXES and legibility < LEGIBLE
 
 
 def is_upside_down(rotation: int, legibility: float, flipped_legibility: float) -> bool:
@@ -39,9 +38,9 @@ def is_upside_down(rotation: int, legibility: float, flipped_legibility: float) 
     return flipped_legibility > max(legibility * UPRIGHT_ADVANTAGE, LEGIBLE)
 
 
-def sample_lines(blocks: Sequence[Block]) -> list[Chain]:
+def sample_lines(boxes: Sequence[WordBox]) -> list[Chain]:
     """The beginnings of the longest lines."""
-    lines = [line for block in blocks for line in block.lines]
+    lines = chain_words(list(boxes))
     return [
         [box for box in line if box.start[0] <= line[0].start[0] + SAMPLE_WIDTH * line[0].height]
         for line in sorted(lines, key=lambda line: -sum(box.width for box in line))[:SAMPLE_LINES]
@@ -53,6 +52,12 @@ def turned(page: np.ndarray, rotation: int) -> np.ndarray:
     return np.ascontiguousarray(np.rot90(page, -rotation // 90))
 
 
-def _sureness(blocks: Sequence[Block]) -> float:
-    boxes = [box for block in blocks for line in block.lines for box in line]
+def turn_of(page: np.ndarray, rotation: int) -> np.ndarray:
+    """The 2x3 map from the page to the `turned` one."""
+    height, width = page.shape[:2]
+    shift = {0: (0, 0), 90: (height, 0), 180: (width, height), 270: (0, width)}[rotation]
+    return np.column_stack([levelling(-np.radians(rotation))[:, :2], shift])
+
+
+def _sureness(boxes: Sequence[WordBox]) -> float:
     return text_score(boxes) if boxes else 0.0

@@ -7,13 +7,17 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from htr_tf.detection.boxes import WordBox, levelling, typical
+from htr_tf.detection.boxes import CurvePiece, WordBox, levelling, typical
 from htr_tf.document import Line
 
 # The least that a strip takes above and below its baseline, in x-heights, so a lone dash keeps its place.
 MIN_ASCENT, MIN_DESCENT = 1.7, 0.7
 PADDING = 0.08  # of the height
 SIDE_PADDING = 0.3
+OUTLINE_ASCENT, OUTLINE_DESCENT = 1.4, 0.4  # the least that a line's polygon takes, in x-heights
+OUTLINE_MARGIN = 0.1  # of the height
+MIN_ARC_TURN = np.radians(3)  # in each sixth of a line
+MAX_SIDE_TURN = np.radians(15)  # a word that bends further gets more corners
 MIN_ROWS, MAX_ROWS = 48, 512
 MAX_COLUMNS = 30_000  # OpenCV's warps stop at 32,767
 
@@ -35,7 +39,8 @@ class Strip:
         ascent = max(above + x_height / 2, MIN_ASCENT * x_height)
         descent = max(below - x_height / 2, MIN_DESCENT * x_height)
         height = ascent + descent
-        baseline = _smooth_baseline(boxes, x_height, height)
+        trace = _curved_baseline if isinstance(boxes[0], CurvePiece) else _smooth_baseline
+        baseline = trace(boxes, x_height, height)
         return cls(baseline, ascent + PADDING * height, descent + PADDING * height, boxes)
 
     @classmethod
@@ -70,8 +75,19 @@ class Strip:
 
     @property
     def polygon(self) -> np.ndarray:
-        top, bottom = (self.points(self._distances, depth) for depth in (-self.ascent, self.descent))
-        return np.concatenate([top, bottom[::-1]])
+        """Follows the words' ink, with a margin."""
+        along = self._distances
+        tops, bottoms = np.full(len(along), -self.ascent), np.full(len(along), self.descent)
+        if self.boxes:
+            lows, highs = self._extents
+            # A corner takes in the words as far as the next corners, so that no side cuts through one.
+            before, after = np.append(0, along[:-1]), np.append(along[1:], self.length)
+            near = (lows[:, 0] < after[:, None]) & (highs[:, 0] > before[:, None])
+            x_height = typical(self.boxes, [box.x_height for box in self.boxes])
+            margin = OUTLINE_MARGIN * self.height
+            tops = np.where(near, lows[:, 1], 0).min(axis=1, initial=-OUTLINE_ASCENT * x_height) - margin
+            bottoms = np.where(near, highs[:, 1], 0).max(axis=1, initial=OUTLINE_DESCENT * x_height) + margin
+        return np.concatenate([self.points(along, tops[:, None]), self.points(along, bottoms[:, None])[::-1]])
 
     def cut(self, image: np.ndarray) -> np.ndarray:
         """Beyond the image's edges is paper. Small writing is enlarged here, so that it is blurred once."""
@@ -93,8 +109,7 @@ class Strip:
         """
         firsts, lasts = np.reshape(spans, (-1, 2)).T * self.length
         borders = [0.0, *((lasts[:-1] + firsts[1:]) / 2), self.length]
-        corners = self.places(np.reshape([box.corners for box in self.boxes], (-1, 2))).reshape(-1, 4, 2)
-        lows, highs = corners.min(axis=1), corners.max(axis=1)
+        lows, highs = self._extents
         letter = 0.25 * self.height
         polygons = []
         for index, (first, last) in enumerate(zip(firsts, lasts, strict=True)):
@@ -103,7 +118,8 @@ class Strip:
             if own.any():
                 (left, top), (right, bottom) = lows[own].min(axis=0), highs[own].max(axis=0)
                 left, right = min(left, first - letter / 3), max(right, last + letter / 3)
-            ends = np.array([max(left, borders[index]), min(right, borders[index + 1])])
+            left, right = max(left, borders[index]), min(right, borders[index + 1])
+            ends = np.linspace(left, right, 2 + int(abs((right - left) * self._curvature) / MAX_SIDE_TURN))
             polygons.append(np.concatenate([self.points(ends, top), self.points(ends, bottom)[::-1]]))
         return polygons
 
@@ -125,14 +141,28 @@ class Strip:
     def _distances(self) -> np.ndarray:
         return _distances_along(self.baseline)
 
+    @cached_property
+    def _extents(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each box's least and greatest place."""
+        corners = self.places(np.reshape([box.corners for box in self.boxes], (-1, 2))).reshape(-1, 4, 2)
+        return corners.min(axis=1), corners.max(axis=1)
+
+    @cached_property
+    def _curvature(self) -> float:
+        """Of a line that is an arc throughout, in radians a pixel; 0 for any other."""
+        steps = np.diff(_densified(self.baseline, 7) @ (1, 1j))
+        turns = np.angle(steps[1:] * steps[:-1].conj())
+        is_arc = turns.min() > MIN_ARC_TURN or turns.max() < -MIN_ARC_TURN
+        return float(np.median(turns) * 6 / self.length) if is_arc else 0.0
+
     def _downwards(self, along: np.ndarray) -> np.ndarray:
         # Taken over a long stretch, so that a kink in the baseline does not shear the letters.
-        reach = max(3 * self.height, self.length / 8)
-        across, down = (
-            np.interp(along + reach, self._distances, axis) - np.interp(along - reach, self._distances, axis)
-            for axis in self.baseline.T
-        )
-        return np.stack([-down, across], axis=-1) / np.maximum(np.hypot(across, down), 1e-6)[..., None]
+        reach = min(max(3 * self.height, self.length / 8), 1 / (abs(self._curvature) + 1e-9))
+        first, last = np.maximum(along - reach, 0), np.minimum(along + reach, self.length)
+        points = self.baseline @ (1, 1j)
+        chords = np.interp(last, self._distances, points) - np.interp(first, self._distances, points)
+        angles = np.angle(chords) + self._curvature * (along - (first + last) / 2)
+        return np.stack([-np.sin(angles), np.cos(angles)], axis=-1)
 
 
 def line_crop(image: np.ndarray, line: Line) -> np.ndarray:
@@ -157,6 +187,15 @@ def _smooth_baseline(boxes: Sequence[WordBox], x_height: float, height: float) -
         slope = np.average((offsets - mean_x) * (cores[:, 1] - mean_y), weights=near) / spread
         ys.append(mean_y - slope * mean_x + x_height / 2)
     return np.stack([xs, ys], axis=1) @ level
+
+
+def _curved_baseline(pieces: Sequence[WordBox], x_height: float, height: float) -> np.ndarray:
+    starts, ends = np.array([(piece.start, piece.end) for piece in pieces]).transpose(1, 0, 2) @ (1, 1j)
+    forwards = np.exp(1j * np.angle(ends - starts))
+    cores = [starts[0] - SIDE_PADDING * height * forwards[0], *((starts + ends) / 2)]
+    cores.append(ends[-1] + SIDE_PADDING * height * forwards[-1])
+    points = np.array(cores) + 0.5j * x_height * np.pad(forwards, 1, "edge")
+    return np.stack([points.real, points.imag], axis=1)
 
 
 def _long_axis(polygon: np.ndarray) -> np.ndarray:

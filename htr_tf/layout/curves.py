@@ -1,0 +1,181 @@
+"""Text along an arc or a circle: the ring is unrolled, its words are found there, and rolled back."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice, pairwise
+
+import cv2
+import numpy as np
+
+from htr_tf.detection.boxes import CurvePiece, WordBox, text_height, text_score, typical
+from htr_tf.layout.blocks import MAIN, Block
+from htr_tf.layout.circles import Ring, find_rings, straight_runs
+from htr_tf.layout.lines import Chain, chain_words, span
+from htr_tf.recognition.crops import Strip
+
+STAMP = "StampZone"
+MAX_RINGS = 24
+MAX_ROWS = 240  # of an unrolled ring
+SURE_WORDS = 0.85
+MIN_SWEEP = np.radians(45)
+STAMP_SWEEP = np.radians(240)  # text that goes this far round is a stamp's, even without a rim
+# In text heights.
+MIN_LENGTH = 4.0
+MAX_WANDER = 0.3  # of a line from its circle
+MIN_BREAK = 1.8  # a gap that parts two texts on one circle
+# In the units of `_inwardness`.
+FEET_DOWN = 0.06  # a text at the bottom is likelier to stand on its feet than on its head
+TWO_TEXTS = 0.3
+
+Detect = Callable[[np.ndarray], list[WordBox]]
+Legibility = Callable[[Sequence[np.ndarray]], float]
+
+
+@dataclass(frozen=True, eq=False)
+class _Unrolled:
+    """A ring as a straight picture: clockwise from the angle `start`, the outside at the top."""
+
+    ring: Ring
+    start: float
+    scale: float
+
+    @property
+    def length(self) -> float:
+        return np.pi * (self.ring.inner + self.ring.outer) * self.scale
+
+    def angle(self, x: np.ndarray) -> np.ndarray:
+        return self.start + 2 * np.pi * x / self.length
+
+    def on_page(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        angle, radius = self.angle(x), self.ring.outer - y / self.scale
+        return self.ring.centre + np.stack([radius * np.cos(angle), radius * np.sin(angle)], axis=-1)
+
+    def picture(self, page: np.ndarray) -> np.ndarray:
+        rows = np.arange((self.ring.outer - self.ring.inner) * self.scale)
+        grid = self.on_page(np.arange(self.length), rows[:, None]).astype(np.float32)
+        return cv2.remap(page, grid, None, cv2.INTER_CUBIC, borderValue=(255, 255, 255))
+
+
+def find_curved_text(
+    page: np.ndarray, boxes: Sequence[WordBox], detect: Detect, legibility: Legibility
+) -> tuple[list[Block], np.ndarray]:
+    """A block for each ring of text on a cleaned page with these words, and the page without that text."""
+    straight, blocks = straight_runs(boxes), []
+    for ring in islice(find_rings(page, straight), MAX_RINGS):
+        crossing = [box for box in straight if not _lies_along(box, ring)]
+        alone = cv2.fillPoly(page.copy(), [_whole(box.corners) for box in crossing], (255, 255, 255))
+        if block := _ring_block(alone, ring, detect, legibility):
+            blocks.append(block)
+            band = np.zeros(page.shape[:2], np.uint8)
+            for line in block.lines:
+                cv2.fillPoly(band, [_whole(Strip.along_words(line).polygon)], 1)
+            cv2.fillPoly(band, [_whole(box.corners) for box in crossing], 0)
+            page = cv2.copyTo(np.full_like(page, 255), band, page.copy())
+    return blocks, page
+
+
+def from_the_top(block: Block) -> Block:
+    """The block of a ring, with its lines in the order in which an upright page shows them."""
+    return replace(block, lines=sorted(block.lines, key=lambda line: np.mean([b.centre[1] for b in line])))
+
+
+def _lies_along(box: WordBox, ring: Ring) -> bool:
+    """True of the words at a ring's top and bottom, which can pass for straight ones."""
+    across, down = box.centre - ring.centre
+    is_tangent = abs(np.cos(np.arctan2(down, across) - box.angle)) < 0.2
+    return bool(is_tangent and ring.holds(np.array([box.start, box.centre, box.end])).all())
+
+
+def _ring_block(page: np.ndarray, ring: Ring, detect: Detect, legibility: Legibility) -> Block | None:
+    unrolled = _Unrolled(ring, 0.0, min(2, MAX_ROWS / (ring.outer - ring.inner)))
+    picture = unrolled.picture(page)
+    emptiest = _emptiest_column(picture)
+    unrolled, picture = replace(unrolled, start=unrolled.angle(emptiest)), np.roll(picture, -emptiest, axis=1)
+    chains = [chain for chain in chain_words(detect(picture)) if _follows_circle(chain, unrolled)]
+    if not chains:
+        return None
+    lines = [
+        _rolled_up(text, is_inward, unrolled)
+        for chain in chains
+        for text, is_inward in _texts(chain, _inwardness(chain, picture, unrolled, legibility), unrolled)
+    ]
+    sweep = sum(np.ptp(unrolled.angle(np.array(span(chain)))) for chain in chains)
+    inked = cv2.dilate(
+        (picture.min(axis=2) < 200).view(np.uint8), np.ones((len(picture) // 10 + 1, 1), np.uint8)
+    )
+    has_rim = inked.mean(axis=1).max() > 0.9
+    if not has_rim and sweep < STAMP_SWEEP:
+        return Block(MAIN, lines)
+    around = np.linspace(0, unrolled.length, 32, endpoint=False)
+    return Block(STAMP, lines, unrolled.on_page(around, np.array(0.1 * len(picture))))
+
+
+def _emptiest_column(picture: np.ndarray) -> np.ndarray:
+    """The middle of the widest space, where cutting the ring open harms no word."""
+    ink = (255 - picture.min(axis=2)).sum(axis=0, dtype=np.float32)
+    blurred = [
+        cv2.GaussianBlur(np.tile(ink, 3)[None], (0, 0), reach * len(picture), sigmaY=0.1)[0]
+        for reach in (0.08, 0.3)
+    ]
+    return np.argmin(np.sum(blurred, axis=0)[len(ink) : 2 * len(ink)])
+
+
+def _follows_circle(chain: Chain, unrolled: _Unrolled) -> bool:
+    height, length = text_height(chain), sum(box.width for box in chain)
+    level = typical(chain, [box.centre[1] for box in chain])
+    wander = typical(chain, [max(abs(box.start[1] - level), abs(box.end[1] - level)) for box in chain])
+    is_long = length > max(MIN_LENGTH * height, 0.8 * MIN_SWEEP * unrolled.length / (2 * np.pi))
+    return is_long and wander < MAX_WANDER * height and text_score(chain) > SURE_WORDS
+
+
+def _inwardness(chain: Chain, picture: np.ndarray, unrolled: _Unrolled, legibility: Legibility) -> np.ndarray:
+    """For each word, the evidence that its letters' heads point to the centre."""
+    evidence = []
+    for box in chain:
+        crop = Strip.along_words([box]).cut(picture)
+        gain = legibility([np.ascontiguousarray(crop[::-1, ::-1])]) - legibility([crop])
+        evidence.append((gain + FEET_DOWN * np.sin(unrolled.angle(box.centre[0]))) * box.width)
+    return np.array(evidence) / text_height(chain)
+
+
+def _texts(chain: Chain, inwardness: np.ndarray, unrolled: _Unrolled) -> Iterator[tuple[Chain, bool]]:
+    """A stamp may have a text along its top and another, the other way up, along its bottom."""
+    count, height = len(chain), text_height(chain)
+    twice = chain + [box.transformed(np.array([[1, 0, unrolled.length], [0, 1, 0]])) for box in chain]
+    gaps = np.array([box.start[0] - twice[index - 1].end[0] for index, box in enumerate(twice)][count:])
+    totals = np.cumsum([0, *inwardness, *inwardness])
+    welcome = np.clip(np.tile(gaps, 2) / height, 0, 3) / 3 - 1  # texts part at wide gaps
+
+    def worth(run: tuple[int, int]) -> float:
+        first, end = run
+        parting = 0 if end - first in (0, count) else TWO_TEXTS * (welcome[first] + welcome[end] - 1)
+        return float(totals[end] - totals[first] + parting)
+
+    first, end = max(
+        ((first, first + size) for first in range(count) for size in range(count + 1)), key=worth
+    )
+    is_inward = (np.arange(count) - first) % count < end - first
+    is_start = (is_inward != np.roll(is_inward, 1)) | (gaps > max(MIN_BREAK * height, 3 * np.median(gaps)))
+    starts = np.flatnonzero(is_start).tolist() or [int(gaps.argmax())]
+    for start, stop in pairwise([*starts, starts[0] + count]):
+        if len(starts) == 1 or sum(box.width for box in twice[start:stop]) > 1.2 * height:  # else a star
+            yield twice[start:stop], bool(is_inward[start])
+
+
+def _rolled_up(text: Chain, is_inward: bool, unrolled: _Unrolled) -> Chain:
+    """The words on the page, in reading order and in pieces short enough to be straight."""
+    strip, x_height = Strip.along_words(text), typical(text, [box.x_height for box in text])
+    pieces: Chain = []
+    for box in text:
+        xs = np.linspace(box.start[0], box.end[0], 2 + int(2 * box.width / strip.height))
+        ys = np.interp(xs, *strip.baseline.T) - x_height / 2
+        lift = box.centre[1] - ys.mean()
+        above, below = (box.above - lift) / unrolled.scale, (box.below + lift) / unrolled.scale
+        for start, end in pairwise(unrolled.on_page(xs, ys)):
+            sides = (end, start, below, above) if is_inward else (start, end, above, below)
+            pieces.append(CurvePiece(*sides, x_height / unrolled.scale, box.score))
+    return pieces[::-1] if is_inward else pieces
+
+
+def _whole(points: np.ndarray) -> np.ndarray:
+    return points.round().astype(np.int32)
