@@ -18,7 +18,7 @@ _MARK = (
 
 # Replacements to make in order, in NFC text. The SavedModel runs them too, so they must also suit RE2.
 REPAIRS = [
-    ("\u09cd\u09bc", "\u09bc\u09cd"),  # as NFC orders them, for the SavedModel's sake
+    ("([\u09cd\u0bcd\u0ccd]+)([\u09bc\u0cbc]+)", "\\2\\1"),  # NFC's order, which the SavedModel lacks
     ("অ\u09be", "আ"),  # the same shape
     (f"\u0981({_BENGALI_SIGN})", "\\1\u0981"),  # the candrabindu stands above the consonant, but comes last
     ("([ಅ-ಹ\u0cbe-\u0cccೞ])೦([^೦-೯]|$)", "\\1\u0c82\\2"),  # the anusvara and the zero are both a ring

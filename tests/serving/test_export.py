@@ -103,7 +103,11 @@ def test_the_graph_decodes_as_the_greedy_decoder_does(seed, frames):
 
 @pytest.mark.parametrize(
     ("kind", "convention", "channels"),
-    [("words", InputConvention("stretched", 16, 64), 3), ("letters", InputConvention("letter", 24), 1)],
+    [
+        ("words", InputConvention("stretched", 16, 64), 3),
+        ("letters", InputConvention("letter", 24), 1),
+        ("letters", InputConvention("letter", 16, 40), 1),
+    ],
 )
 def test_other_input_styles(kind, convention, channels, tmp_path, word_images, encode):
     """An untrained projection of every pixel, which shows up any difference in the input."""

@@ -10,6 +10,9 @@ from htr_tf.recognition.inputs import network_input
 from training.data.augmentation import augment_stretched
 from training.data.builder import Crops
 from training.data.pipeline import CACHED_BYTES, PREFETCHED, SHUFFLED
+from training.synthesis.indic.letters import rewritten
+from training.synthesis.indic.shapes import Shape
+from training.synthesis.ink import trimmed
 from training.synthesis.letters.strokes import SIDE, random_nib, redrawn, varied
 
 Draw = Callable[[], tuple[np.ndarray, int]]  # a picture of dark ink on light paper, and its class
@@ -19,7 +22,11 @@ REDRAWN_SHARE = 0.85  # in some corpora the pen gives the class away, so a lette
 
 def stored_convention(convention: InputConvention) -> InputConvention:
     """Letters are kept larger than the network takes them, to be redrawn."""
-    return InputConvention("letter", SIDE) if convention.style == "letter" else convention
+    if convention.style != "letter":
+        return convention
+    return InputConvention(
+        "letter", SIDE, convention.width and 2 * SIDE * convention.width // convention.height
+    )
 
 
 def corpus_letters(crops: Crops, alphabet: Sequence[str], seed: int) -> Draw:
@@ -34,6 +41,9 @@ def corpus_letters(crops: Crops, alphabet: Sequence[str], seed: int) -> Draw:
         image, text = next(stored)
         if crops.convention.style == "stretched":
             return augment_stretched(image, int(rng.integers(2**31))), index[text.decode()]
+        if crops.convention.width:
+            ink = trimmed(image[..., 0], 0, "").ink
+            return rewritten(Shape(ink), rng), index[text.decode()]
         ink = redrawn(image[..., 0], random_nib(rng)) if rng.random() < REDRAWN_SHARE else image[..., 0]
         return varied(ink, rng), index[text.decode()]
 

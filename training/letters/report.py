@@ -10,7 +10,7 @@ import numpy as np
 from htr_tf.cli.terminal import say
 from htr_tf.models import Model, load_model
 from htr_tf.recognition.letters import LetterRecogniser
-from training.card import Card, literal, write_card
+from training.card import Card, data_lines, literal, write_card
 from training.letters.scoring import Score, draw_confusions, score
 from training.letters.sets import Sets
 from training.model_folder import write_network
@@ -76,7 +76,7 @@ def publish(
         held_out_set=name,
         held_out=score(truths, texts),
         equalised=scored(model, [equalised(crop) for crop in crops]),
-        old=scored(trained.start, crops) if trained.start else None,
+        old=scored(trained.tuned, crops) if trained.tuned else None,
         folds=folds,
         trained_on=trained.samples,
         steps=trained.progress.step,
@@ -103,17 +103,6 @@ def _spread(values: Sequence[float]) -> str:
 
 
 def _card(trained: Trained, report: Report, arguments: argparse.Namespace, settings: Settings) -> Card:
-    data = []
-    if trained.samples:
-        name = literal(arguments.data.resolve().name)
-        data.append(
-            f"{trained.samples} letters of {name}. Its terms apply to this model: check before sharing."
-        )
-    if trained.synthetic:
-        others = ", and the materials in the command, under their terms" if arguments.materials else ""
-        data.append(
-            f"Synthetic letters ({trained.synthetic:.0%} of samples): this project's pen paths{others}."
-        )
     weak_spots = [f"Any ink is read as one of the {len(trained.manifest.alphabet)} classes in model.json."]
     if confusions := report.held_out.confusions[:5]:
         pairs = ", ".join(
@@ -122,7 +111,7 @@ def _card(trained: Trained, report: Report, arguments: argparse.Namespace, setti
         weak_spots.append(f"Its commonest errors: {pairs}.")
     start = trained.start
     return Card(
-        data=data,
+        data=data_lines(arguments, trained.samples, trained.synthetic, trained.drawn_from),
         starting_weights=f"The model {literal(start.name)}; see its card." if start else "None: random.",
         command=settings.command,
         measured=[*report.lines, f"After {report.steps} steps and {report.cpu_minutes:.1f} minutes of CPU."],

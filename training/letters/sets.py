@@ -8,8 +8,10 @@ import numpy as np
 
 from htr_tf.corpora import Problem, Sample, open_corpus
 from htr_tf.errors import InputError, UsageError
-from htr_tf.recognition.inputs import dark_on_light
+from htr_tf.recognition.inputs import dark_on_light, to_grey
 from training.data.crops import choose, readable
+from training.synthesis.composed import cut_out
+from training.synthesis.indic.letters import FontLetters, script_of
 from training.synthesis.letters.source import LetterSource
 from training.synthesis.materials import Materials
 
@@ -17,11 +19,12 @@ Example = tuple[np.ndarray, str]  # dark ink on light paper, and its label
 
 LONGEST_LABEL = 6  # code points; a letter of an Indic script can take several
 SYNTHETIC_CHECKS = 420
+MEASURED = 300
 
 
 class Sets:
     def __init__(self, arguments: argparse.Namespace) -> None:
-        self._seed, self.materials = arguments.seed, Materials(arguments.materials)
+        self._seed, self._materials = arguments.seed, Materials(arguments.materials)
         self.corpus = open_corpus(arguments.data, arguments.seed) if arguments.data else None
         self.problems = list(self.corpus.problems) if self.corpus else []
         self.samples = self._letters(self.corpus.samples) if self.corpus else []
@@ -37,8 +40,19 @@ class Sets:
         images = readable(self.corpus, choose(samples, most, self._seed), self.problems)
         return [(dark_on_light(image), sample.text) for sample, image in images]
 
+    def aspects(self) -> list[float]:
+        """Width over height, for the ink of some training letters."""
+        inks = (cut_out(to_grey(crop)) for crop, _ in self.examples(self.split("train"), MEASURED))
+        return [ink.shape[1] / len(ink) for ink in inks if ink.size] or [1.0]
+
+    def source(self, alphabet: Sequence[str], seed: int) -> FontLetters | LetterSource:
+        script = script_of(alphabet)
+        return (
+            FontLetters(script, alphabet, seed) if script else LetterSource(self._materials, alphabet, seed)
+        )
+
     def synthetic(self, alphabet: Sequence[str], stream: int) -> list[Example]:
-        source = LetterSource(self.materials, alphabet, 2**31 + stream)  # training seeds lie below
+        source = self.source(alphabet, 2**31 + stream)  # training seeds lie below
         return [
             (picture, alphabet[index]) for picture, index in (source.draw() for _ in range(SYNTHETIC_CHECKS))
         ]

@@ -1,6 +1,6 @@
-"""The network that a run starts from: a new one, or an old one with a grown alphabet."""
+"""The network that a run starts from: a new one, an old one with a grown alphabet, or a word model's."""
 
-from collections.abc import Set
+from collections.abc import Sequence, Set
 
 import keras
 import msgspec
@@ -8,8 +8,9 @@ import numpy as np
 
 from htr_tf.errors import ModelError, UsageError
 from htr_tf.models import InputConvention, Manifest, Model
+from training.letters.parts import classifier_of_parts, fitting_input
 from training.loading import load_network
-from training.networks import letters, reference
+from training.networks import compact, letters, reference
 
 REFERENCE_INPUT = InputConvention("stretched", 64, 64)
 NEWCOMER_HANDICAP = 4.0  # in logits: a new class must not change a reading before it is learned
@@ -31,6 +32,23 @@ def new_classifier(architecture: str, classes: Set[str]) -> tuple[keras.Model, M
         else "Single letters",
         languages=["kk"] if is_kazakh else [],
         architecture=architecture,
+        alphabet=alphabet,
+        input=convention,
+    )
+
+
+def transferred_classifier(
+    model: Model, classes: Set[str], aspects: Sequence[float]
+) -> tuple[keras.Model, Manifest]:
+    """From a recogniser of words, which reads the letters that it knows before any training."""
+    old, alphabet, convention = model.manifest, sorted(classes), fitting_input(aspects)
+    if old.architecture not in compact.SIZES:
+        raise UsageError(f"--from {model.name}: a {old.architecture} word model cannot start one of letters")
+    return classifier_of_parts(load_network(model), old.alphabet, alphabet, convention), Manifest(
+        kind="letters",
+        description="Single letters",
+        languages=old.languages,
+        architecture=old.architecture,
         alphabet=alphabet,
         input=convention,
     )

@@ -19,12 +19,13 @@ from training.letters.batches import Draw, corpus_letters, mixed_batches, stored
 from training.letters.report import publish
 from training.letters.scoring import Score, score
 from training.letters.sets import Example, Sets
-from training.letters.start import grown_classifier, new_classifier
+from training.letters.start import grown_classifier, new_classifier, transferred_classifier
 from training.loop import Job, fit
-from training.networks import reference
+from training.networks import letters, reference
 from training.run_folder import remove_checkpoints
 from training.settings import DEFAULT_MINUTES, Budget, Settings
-from training.synthesis.letters.source import DRAWABLE, LetterSource
+from training.synthesis.indic.letters import script_of
+from training.synthesis.letters.source import DRAWABLE
 from training.synthesis.letters.strokes import equalised
 from training.words.report import Trained
 
@@ -41,10 +42,12 @@ class _Task:
     def __init__(self, arguments: argparse.Namespace) -> None:
         self.arguments = arguments
         self.start = load_model(arguments.start) if arguments.start else None
-        if self.start and self.start.manifest.kind != "letters":
-            raise UsageError(
-                f"--from {arguments.start}: a {self.start.manifest.kind} model, not one of letters"
-            )
+        kind = self.start.manifest.kind if self.start else "letters"
+        self.tuned = self.start if kind == "letters" else None
+        if kind not in ("letters", "words"):
+            raise UsageError(f"--from {arguments.start}: a {kind} model, not one of letters or words")
+        if kind == "words" and not arguments.data:
+            raise UsageError(f"--from {arguments.start}: a word model needs --data to name its letters")
         if self.start and arguments.architecture:
             raise UsageError("--from keeps the architecture of its model; leave out --architecture")
         if not arguments.data and (arguments.folds or arguments.synthetic is not None):
@@ -89,8 +92,10 @@ class _Task:
     def _train(self, training: list[Sample], validation: list[Sample], settings: Settings) -> Trained:
         keras.utils.set_random_seed(settings.seed)
         classes = {sample.text for sample in self.sets.split("train", "validation")}
-        if self.start:
-            network, manifest = grown_classifier(self.start, classes)
+        if self.tuned:
+            network, manifest = grown_classifier(self.tuned, classes)
+        elif self.start:
+            network, manifest = transferred_classifier(self.start, classes, self.sets.aspects())
         else:
             architecture = self.arguments.architecture or "compact"
             network, manifest = new_classifier(architecture, classes or set(reference.ALPHABET))
@@ -107,14 +112,14 @@ class _Task:
             if crops:
                 sources.append((corpus_letters(crops, alphabet, seed), 1 - share))
             if share:
-                sources.append((LetterSource(self.sets.materials, alphabet, seed).draw, share))
+                sources.append((self.sets.source(alphabet, seed).draw, share))
             return mixed_batches(sources, convention, settings.batch_size or (256 if has_gpu() else 64), seed)
 
         real = self.sets.examples(validation, VALIDATION_SAMPLES)
         checked = {
             "validation_error": real,
             "equalised_error": [
-                (equalised(crop), truth) for crop, truth in real if convention.style == "letter"
+                (equalised(crop), truth) for crop, truth in real if convention == letters.INPUT
             ],
             "synthetic_error": self.sets.synthetic(alphabet, 0) if share else [],
         }
@@ -131,17 +136,19 @@ class _Task:
             learning_rate=3e-4 if manifest.architecture == "reference" else 1e-3 if self.start else 3e-3,
             fingerprint=f"{crops and crops.fingerprint} {self.start and self.start.fingerprint}",
         )
-        return Trained(network, manifest, self.start, fit(job, settings), len(crops) if crops else 0, share)
+        progress, samples = fit(job, settings), len(crops) if crops else 0
+        drawn_from = "the installed fonts" if script_of(alphabet) else "this project's pen paths"
+        return Trained(network, manifest, self.start, self.tuned, progress, samples, share, drawn_from)
 
     def _synthetic_share(self, manifest: Manifest) -> float:
         share = self.arguments.synthetic if self.arguments.data else 1.0
         suits = manifest.architecture != "reference"
         if share is None:
-            known = self.start.manifest.alphabet if self.start else manifest.alphabet
+            known = self.tuned.manifest.alphabet if self.tuned else manifest.alphabet
             return SYNTHETIC_SHARE * (suits and DRAWABLE.issuperset(known))
-        if share and not (suits and DRAWABLE.intersection(manifest.alphabet)):
+        if share and not (suits and (script_of(manifest.alphabet) or DRAWABLE & {*manifest.alphabet})):
             raise UsageError(
-                "synthetic letters need the compact architecture and a Cyrillic or Latin alphabet"
+                "synthetic letters need the compact architecture, and Cyrillic, Latin, Kannada or Tamil"
             )
         return share
 

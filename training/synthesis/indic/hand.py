@@ -39,7 +39,7 @@ class IndicHand:
             nib=UNIT * rng.uniform(0.05, 0.15),
         )
         self._own_strokes = pick((0.0, 0.75, 1.0) if self._is_real else (0.0, 0.0, 0.0, 1.0), rng)
-        # Some hands keep to the baseline and to the proportions of print. Others centre syllables of one size.
+        # Some hands keep to the baseline and to the proportions of print. Others centre and level.
         self._centring = pick((0.0, rng.random(), 1.0), rng) * self._is_real
         self._levelling = self._centring * min(1.0, rng.uniform(0, 1.4))
         self._gap, self._touching = rng.uniform(0.15, 0.45), rng.uniform(0, 0.5)

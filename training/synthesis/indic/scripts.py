@@ -25,6 +25,10 @@ class Script:
     def letters(self) -> str:
         return self.singles + self.consonants + self.vowel_signs + self.virama + self.finals
 
+    def writes(self, letter: str) -> bool:
+        """Whether the letter is a syllable of this script."""
+        return letter[0] not in SIGNS and bool(self.syllable.fullmatch(letter))
+
     @cached_property
     def syllables(self) -> list[str]:
         """Every one that has at most one consonant."""
