@@ -12,7 +12,8 @@ from pathlib import Path
 Point = tuple[int, int]
 Polygon = list[Point]
 
-_BROKEN_WORD = re.compile(r"(?<=[^\W\d_])[-¬]\n(?=([^\W\d_]))")
+# The vowel signs of Bengali, Tamil and Kannada are no letters to `re`.
+_BROKEN_WORD = re.compile(r"(?<=[^\W\d_]|[\u0981-\u09e3\u0b82-\u0bd7\u0c81-\u0ce3])[-¬]\n(?=([^\W\d_]))")
 
 
 @dataclass
@@ -147,4 +148,4 @@ def _text(lines: list[Line]) -> str:
 
 def _flowing(text: str) -> str:
     # Before a capital the hyphen belongs to a compound name, as in Усть-Каменогорск.
-    return _BROKEN_WORD.sub(lambda match: "" if match[1].islower() else "-", text).replace("\n", " ")
+    return _BROKEN_WORD.sub(lambda match: "-" if match[1].isupper() else "", text).replace("\n", " ")

@@ -62,7 +62,10 @@ def _add_table(file: WordFile, region: Region, language: str | None) -> None:
 def _add_text(paragraph: Paragraph, text: str, language: str | None) -> None:
     run = paragraph.add_run(text)
     if language:  # without it the spelling checker would mark every word as bad English
-        run.element.get_or_add_rPr().append(OxmlElement("w:lang", {qn("w:val"): language}))
+        # Word keeps the language of what it calls complex scripts apart.
+        kind = "w:bidi" if language.startswith(("bn", "kn", "ta")) else "w:val"
+        run.font.complex_script = kind == "w:bidi" or None
+        run.element.get_or_add_rPr().append(OxmlElement("w:lang", {qn(kind): language}))
 
 
 def _without_clock_times(archive: io.BytesIO) -> bytes:

@@ -31,7 +31,7 @@ def table_of(name: str, zone_type: str, polygon: Polygon, cells: list[FilledCell
     gaps = (
         place for place in product(*map(range, Region("", "", [], cells=given).shape)) if place not in covered
     )
-    empty: list[FilledCell] = [(Cell(*place, []), []) for place in gaps]
+    empty: list[FilledCell] = [(Cell(row, column, []), []) for row, column in gaps]
     cells = sorted(cells + empty, key=lambda filled: (filled[0].row, filled[0].column))
     lines = [replace(line, cell=(cell.row, cell.column)) for cell, own in cells for line in own]
     return Region(name, zone_type, polygon, lines, [cell for cell, _ in cells])

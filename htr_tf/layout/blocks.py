@@ -27,7 +27,6 @@ class Block:
     lines: list[Chain]  # in reading order; a picture has none
     polygon: np.ndarray | None = None  # (points, 2); without one, the hull of the lines
     cells: list[TableCell] = field(default_factory=list)  # a table's, row by row; they share its lines
-    rules: list[np.ndarray] = field(default_factory=list)  # outlines of a table's ruling, which is not read
 
     @property
     def boxes(self) -> list[WordBox]:
@@ -50,7 +49,6 @@ class Block:
             cells=[
                 replace(cell, polygon=points(cell.polygon), lines=lines(cell.lines)) for cell in self.cells
             ],
-            rules=[points(rule) for rule in self.rules],
         )
 
 

@@ -1,18 +1,20 @@
-"""Sorts word boxes into regions of lines, in reading order."""
+"""The basic segmenter: columns and paragraphs from the word boxes alone, in reading order."""
 
-from itertools import pairwise
+from collections.abc import Callable
 
+import cv2
 import numpy as np
 
 from htr_tf.detection.boxes import WordBox, levelling, text_angle, text_height
 from htr_tf.layout.blocks import MAIN, MARGIN, Block
+from htr_tf.layout.gutters import MIN_LINES, Gutter, find_gutters
 from htr_tf.layout.lines import Chain, chain_words, core_at, span
+from htr_tf.layout.paragraphs import split_paragraphs
 
 # In text heights.
-MIN_GUTTER = 1.0
-MIN_COLUMN = 7.0  # anything narrower is a list's numbers or a table's cells, and stays in its rows
+MIN_COLUMN = 7.0  # anything narrower is a list's numbers or the like, and stays in its rows
+MIN_NOTE = 2.5
 EDGE = 0.6
-MIN_COLUMN_LINES = 3
 
 
 class BasicSegmenter:
@@ -23,20 +25,13 @@ class BasicSegmenter:
 
 
 def arrange(boxes: list[WordBox], page_width: int) -> list[Block]:
-    """Columns from left to right, then any slice of a facing page."""
-    if not boxes:
-        return []
-    level = levelling(text_angle(boxes))
-    originals = {box.transformed(level): box for box in boxes}
-    reach = EDGE * text_height(boxes)
-    cut_off = {
-        moved for moved, box in originals.items() if box.start[0] < reach or box.end[0] > page_width - reach
-    }
-    blocks = sorted(_columns(list(originals), cut_off), key=lambda block: block.type != MAIN)
-    return [
-        Block(block.type, [[originals[box] for box in line] for line in order_lines(block.lines)])
-        for block in blocks
-    ]
+    """The paragraphs of each column, then any notes in the margin or slice of a facing page."""
+    return _blocks(boxes, page_width, split_paragraphs)
+
+
+def columns(boxes: list[WordBox], page_width: int) -> list[Block]:
+    """As `arrange`, with each column whole."""
+    return _blocks(boxes, page_width, lambda lines: [lines])
 
 
 def order_lines(lines: list[Chain]) -> list[Chain]:
@@ -65,23 +60,71 @@ def order_lines(lines: list[Chain]) -> list[Chain]:
     return order
 
 
+def _blocks(
+    boxes: list[WordBox], page_width: int, split: Callable[[list[Chain]], list[list[Chain]]]
+) -> list[Block]:
+    if not boxes:
+        return []
+    level = levelling(text_angle(boxes))
+    back = cv2.invertAffineTransform(level)
+    originals = {box.transformed(level): box for box in boxes}
+    reach = EDGE * text_height(boxes)
+    cut_off = {
+        moved for moved, box in originals.items() if box.start[0] < reach or box.end[0] > page_width - reach
+    }
+    return [
+        Block(block.type, [[originals.get(box) or box.transformed(back) for box in line] for line in part])
+        for block in sorted(_columns(list(originals), cut_off), key=lambda block: block.type != MAIN)
+        for part in split(order_lines(block.lines))
+    ]
+
+
 def _columns(boxes: list[WordBox], cut_off: set[WordBox]) -> list[Block]:
-    height = text_height(boxes)
-    whole = chain_words(boxes)
-    for gutter, left, right in _gutters(boxes, _least_gutter(whole, height)):
-        sides = [(side, chain_words(side)) for side in (left, right)]
-        widths = [np.median([sum(box.width for box in line) for line in lines]) for _, lines in sides]
-        if min(len(lines) for _, lines in sides) < MIN_COLUMN_LINES:
-            continue
+    if not boxes:
+        return []
+    height, whole = text_height(boxes), chain_words(boxes)
+    line_of = {box: place for place, line in enumerate(whole) for box in line}
+    for gutter in find_gutters(whole):
+        sides = [_lines_of(side, line_of) for side in (gutter.left, gutter.right)]
+        widths = [
+            np.median([sum(box.width for box in line) for line in lines] or [0]) / height for lines in sides
+        ]
         narrow = int(np.argmin(widths))
-        side, lines = sides[narrow]
-        cut_lines = sum(any(box in cut_off for box in line) for line in lines)
-        is_slice = cut_lines > 0.5 * len(lines) and widths[narrow] < 0.5 * max(widths)
-        if is_slice and not (narrow == 0 and _share_rows(side, right, height) and gutter < 2 * height):
-            return [*_columns(sides[1 - narrow][0], cut_off), Block(MARGIN, lines)]
-        if widths[narrow] > MIN_COLUMN * height:
-            return _columns(left, cut_off) + _columns(right, cut_off)
+        if len(sides[narrow]) < MIN_LINES:
+            continue
+        aside, main = (gutter.right, gutter.left) if narrow else (gutter.left, gutter.right)
+        if widths[narrow] < 0.5 * max(widths) and (
+            _is_slice(gutter, sides[narrow], cut_off, height)
+            or (MIN_NOTE < widths[narrow] <= MIN_COLUMN and _are_notes(sides[narrow], main, height))
+        ):
+            return [*_columns(gutter.above + main + gutter.below, cut_off), Block(MARGIN, chain_words(aside))]
+        if widths[narrow] > MIN_COLUMN:
+            parts = (gutter.above, gutter.left, gutter.right, gutter.below)
+            return [block for part in parts for block in _columns(part, cut_off)]
     return [Block(MAIN, whole)]
+
+
+def _lines_of(boxes: list[WordBox], line_of: dict[WordBox, int]) -> list[Chain]:
+    lines: dict[int, Chain] = {}
+    for box in boxes:
+        if box in line_of:
+            lines.setdefault(line_of[box], []).append(box)
+    return list(lines.values())
+
+
+def _is_slice(gutter: Gutter, lines: list[Chain], cut_off: set[WordBox], height: float) -> bool:
+    """Of the facing page, which the image's edge cuts through."""
+    if gutter.width < 1 or sum(any(box in cut_off for box in line) for line in lines) <= len(lines) / 2:
+        return False
+    is_left = lines[0][0] in gutter.left
+    return not (is_left and gutter.width < 2 and _share_rows(gutter.left, gutter.right, height))
+
+
+def _are_notes(lines: list[Chain], main: list[WordBox], height: float) -> bool:
+    """Smaller writing, in lines that follow one another closely."""
+    size = text_height([box for line in lines for box in line])
+    steps = np.diff(sorted(line[0].start[1] for line in lines))
+    return size < 0.85 * text_height(main) and bool(np.median(steps) < 1.5 * height)
 
 
 def _share_rows(left: list[WordBox], right: list[WordBox], height: float) -> bool:
@@ -89,27 +132,3 @@ def _share_rows(left: list[WordBox], right: list[WordBox], height: float) -> boo
     nearest = [min(right, key=lambda other: np.hypot(*(other.start - box.end))) for box in left]
     steps = [abs(other.start[1] - box.end[1]) for box, other in zip(left, nearest, strict=True)]
     return bool(np.quantile(steps, 0.8) < 0.25 * height)
-
-
-def _least_gutter(lines: list[Chain], height: float) -> float:
-    """In a few lines of an airy hand, plain spaces can fall under one another by chance."""
-    spaces = [after.start[0] - before.end[0] for line in lines for before, after in pairwise(line)]
-    usual = float(np.median(spaces)) if spaces else 0.0
-    return max(MIN_GUTTER * height, (2.0 if len(lines) < 10 else 1.2) * usual)
-
-
-def _gutters(boxes: list[WordBox], least: float) -> list[tuple[float, list[WordBox], list[WordBox]]]:
-    """Straight empty lanes from top to bottom, widest first. Perspective makes them lean."""
-    starts, ends = np.array([box.start for box in boxes]), np.array([box.end for box in boxes])
-    widest: dict[frozenset[int], float] = {}
-    for lean in np.linspace(-0.15, 0.15, 21):
-        lefts, rights = starts @ (1, lean), ends @ (1, lean)
-        order = np.argsort(lefts)
-        gaps = lefts[order][1:] - np.maximum.accumulate(rights[order])[:-1]
-        for place in np.flatnonzero(gaps > least):
-            members = frozenset(order[: place + 1].tolist())
-            widest[members] = max(widest.get(members, 0), gaps[place])
-    return [
-        (gap, [boxes[i] for i in sorted(members)], [box for i, box in enumerate(boxes) if i not in members])
-        for members, gap in sorted(widest.items(), key=lambda item: -item[1])
-    ]

@@ -123,6 +123,8 @@ def _downloads(workspace: Workspace, file: StoredFile, number: int) -> None:
         regions = st.multiselect(
             "Only these regions", ZONES, placeholder="All", key=f"regions-{file.id}", width=260
         )
+        if regions:
+            st.caption("The other regions are left out of the text.")
         for name, label in DOWNLOADS.items():
             chosen = FORMATS[name]
             ending, media_type = chosen.suffix, chosen.media_type.partition(";")[0]

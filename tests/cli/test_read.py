@@ -75,6 +75,9 @@ def test_json_is_one_object_a_line(htr, word_images):
         (["--output", PAGE], "is a file"),
         (["--segmentation", "nowhere"], "nowhere"),
         (["--east-graph", "nowhere.pb"], "nowhere.pb"),
+        (["--region", "Main"], "unknown region type"),
+        (["--segmenter", "best"], "trained, basic"),
+        (["--segmenter", SAVED_MODELS / "east"], "not a layout model"),
         (["--workers", "2", "--scheduler", "bogus://nonsense"], "--workers"),
     ],
 )
@@ -82,6 +85,16 @@ def test_wrong_usage(htr, arguments, cause):
     run = htr("read", PAGE, *arguments)
     assert (run.status, run.out) == (2, "")
     assert cause in run.err
+
+
+def test_a_change_of_regions_or_segmenter_is_read_again(htr, word_images):
+    save(word_images[0], "a.png")
+    texts = []
+    for options in ([], ["--region", "TableZone"], ["--region", "TableZone", "--region", "MainZone"]):
+        assert htr("read", "a.png", "--output", "out", *WORDS, *options).status == 0
+        texts.append(Path("out/a.txt").read_text(encoding="utf-8").strip())
+    assert texts == [texts[0], "", texts[0]] != [""] * 3
+    assert Reader(segmenter="basic").fingerprint != Reader(segmenter="trained").fingerprint
 
 
 def test_folders_are_mirrored_and_shared_stems_stay_apart(htr, word_images):

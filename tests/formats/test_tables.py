@@ -152,6 +152,13 @@ def test_corrections_show_in_their_cells_and_survive_a_new_reading():
     assert "\t" not in sheet.page.text
 
 
+def test_a_bengali_word_is_joined_across_lines_and_checked_as_bengali(typeset):
+    document = typeset(["বাঙ্গা-", "লার ইতিহাস"])
+    assert document.flowing_text == "বাঙ্গালার ইতিহাস"
+    run = docx.Document(io.BytesIO(document.export("docx"))).paragraphs[0].runs[0]
+    assert (run.font.complex_script, run.element.xpath(".//w:lang/@w:bidi")) == (True, ["bn-IN"])
+
+
 def test_a_search_finds_the_line_of_a_cell(tmp_path):
     store = Store(tmp_path, "owner")
     file = store.add(b"image", "reading", with_table())

@@ -1,5 +1,6 @@
 """The page in Chromium. The server is a shared one, so each test is a visitor with an empty history."""
 
+import csv
 import io
 import json
 import re
@@ -14,6 +15,7 @@ from htr_tf.bundle import SAMPLES
 from htr_tf.evaluation import error_rates
 from htr_tf.models import shipped_models
 from tests.page.steps import download, drag, open_sample, press, rows_of, saving, texts_of, upload
+from tests.reading.paper import ROWS, XS, YS, Paper
 
 SAMPLE = SAMPLES / "notebook.jpg"
 TRUTH = (SAMPLES / "notebook.txt").read_text(encoding="utf-8").splitlines()
@@ -183,3 +185,23 @@ def test_visitors_are_kept_apart_and_a_phone_has_room(server, visit):
     press(first, "Delete for good")
     expect(first.get_by_text("will be kept here")).to_be_visible()
     assert not list(server.data.rglob(f"{file_id}*"))
+
+
+def test_a_table_is_corrected_in_its_cells(server, visit):
+    Paper().table(XS, YS).image.save(picture := io.BytesIO(), "PNG")
+    tab = visit(server.url)
+    tab.locator("input[type=file]").set_input_files(upload("marks.png", picture.getvalue()))
+    rows_of(tab)
+    expect(tab.locator(".cell-box")).to_have_count(len(ROWS) * len(ROWS[0]))
+    with saving(tab):
+        tab.locator(".table tr").nth(1).locator("td").nth(2).locator("textarea").fill("=2004")
+    name, content = download(tab, "Tables, as CSV")
+    rows = list(csv.reader(io.StringIO(content.decode("utf-8-sig"))))
+    assert (name, len(rows), rows[1][2]) == ("marks.csv", len(ROWS), "'=2004")
+
+    tab.get_by_role("combobox", name="Only these regions").fill("TableZone")
+    tab.get_by_role("option", name="TableZone").click()
+    tab.keyboard.press("Escape")
+    expect(tab.get_by_text("The other regions are left out")).to_be_visible()
+    expect(tab.locator("[data-test-script-state=notRunning]")).to_be_attached()
+    assert download(tab, "Text, line by line")[1].decode().count("\n") == len(ROWS)

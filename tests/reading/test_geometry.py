@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from htr_tf.detection.boxes import WordBox
 from htr_tf.detection.east_maps import decode_maps
-from htr_tf.layout.regions import arrange
+from htr_tf.layout.regions import arrange, columns
 from htr_tf.recognition.crops import Strip
 
 
@@ -26,7 +26,7 @@ def test_sloping_and_bent_lines_come_back_in_reading_order(seed, slope, bend):
             x = ends[1] + rng.uniform(8, 28)
         lines.append(line)
     boxes = [box for line in lines for box in line]
-    [block] = arrange([boxes[index] for index in rng.permutation(len(boxes))], 3000)
+    [block] = columns([boxes[index] for index in rng.permutation(len(boxes))], 3000)
     assert block.lines == lines
 
 

@@ -158,6 +158,15 @@ def test_a_page_is_read_as_the_library_reads_it(client):
     assert client.post("/v1/read?format=text", content=PAGE).text == expected.export("text").decode()
 
 
+def test_regions_are_chosen_in_the_query_or_the_form(client, word_images, encode):
+    word, path = encode(word_images[0]), "/v1/read?format=text&unit=line&segmenter=basic"
+    assert client.post(f"{path}&region=TableZone", content=word).text == "\n"
+    both = client.post(path, files={"file": word}, data={"region": ["MainZone", "TableZone"]})
+    assert both.text == client.post(path, content=word).text != "\n"
+    for wrong in ("region=Main", "segmenter=saved_models/layout"):
+        assert client.post(f"/v1/read?{wrong}", content=word).status_code == 400
+
+
 @pytest.mark.parametrize("format", formats.FORMATS)
 def test_every_format(client, format, word_images, encode):
     upload = io.BytesIO(encode(word_images[0]))

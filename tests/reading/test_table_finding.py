@@ -1,0 +1,96 @@
+import csv
+import io
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import htr_tf
+from htr_tf.evaluation import error_rates
+from tests.reading.paper import PROSE, ROWS, XS, YS, Paper
+
+
+def assert_rows(table, rows=ROWS):
+    assert [[text.count("\n") + bool(text) for text in row] for row in table.rows] == [
+        [text.count("\n") + bool(text) for text in row] for row in rows
+    ]
+    assert error_rates(np.ravel(rows).tolist(), np.ravel(table.rows).tolist()).cer < 0.15, table.rows
+
+
+@pytest.fixture(scope="module", params=["basic", "trained"])
+def each_reader(request):
+    return htr_tf.Reader(segmenter=request.param, decoder="greedy")
+
+
+@pytest.fixture(scope="module")
+def quick():
+    return htr_tf.Reader(decoder="greedy")
+
+
+@pytest.mark.parametrize(
+    ("xs", "ys", "degrees"),
+    [(XS, YS, 3), ((), YS, -2), (XS[1:-1], (), 2), ((), (), -3)],
+    ids=["grid", "rows", "columns", "none"],
+)
+def test_a_table_comes_out_in_cells_between_its_captions(each_reader, xs, ys, degrees):
+    regions = each_reader.read(Paper().table(xs, ys).tilted(degrees)).pages[0].regions
+    assert [region.type == "TableZone" for region in regions] == [False, True, False]
+    assert_rows(regions[1])
+
+
+def test_a_table_drawn_on_squared_paper_has_its_own_cells():
+    paper = Paper().squared((170, 195, 225)).table(XS, YS)
+    document = htr_tf.Reader(regions="TableZone", decoder="greedy").read(paper.image.rotate(90, expand=True))
+    [table] = document.pages[0].regions
+    assert_rows(table)
+    assert np.abs(np.subtract(table.cells[0].polygon[0], (YS[0], 800 - XS[0]))).max() < 6
+    assert len(list(csv.reader(io.StringIO(document.export("csv").decode("utf-8-sig"))))) == len(ROWS)
+
+
+def test_cells_span_where_a_rule_breaks_off(quick):
+    paper = Paper().table([XS[0], *XS[2:]], YS[:2] + YS[3:])
+    paper.rule([XS[1]], down=(YS[0], YS[3])).rule([XS[1]], down=(YS[4], YS[5]))
+    paper.rule(ys=[YS[2]], across=(XS[0], XS[2])).rule(ys=[YS[2]], across=(XS[3], XS[4]))
+    [table] = [region for region in quick.read(paper.image).pages[0].regions if region.cells]
+    spans = {(cell.row, cell.column): (cell.row_span, cell.column_span) for cell in table.cells}
+    assert {place: span for place, span in spans.items() if span != (1, 1)} == {
+        (1, 2): (2, 1),
+        (3, 0): (1, 2),
+    }
+
+
+def other_pages():
+    two_columns = Paper(900, 420).write(40, 70, PROSE * 2).write(475, 70, PROSE[::-1] * 2)
+    items = ["нан", "сүт және май", "қант", "алма", "көк шай"]
+    numbered = Paper(500, 300).write(40, 40, [f"{n}." for n in range(1, 6)], 45).write(120, 40, items, 45)
+    return {
+        "squared": (Paper(600, 300).squared((60, 60, 60)).write(40, 40, PROSE, 60), 4),
+        "ruled": (Paper(600, 400).rule([70], range(18, 400, 50), colour="grey").write(90, 40, PROSE, 50), 4),
+        "framed columns": (two_columns.rule([20, 462, 880], [20, 55, 400], (20, 880), (20, 400)), 16),
+        "verse in half lines": (Paper(1000, 260).write(40, 40, PROSE, 45).write(540, 40, PROSE[::-1], 45), 8),
+        "numbered list": (numbered, 5),
+    }
+
+
+@pytest.mark.parametrize("kind", other_pages())
+def test_what_is_no_table(kind):
+    paper, lines = other_pages()[kind]
+    page = htr_tf.Reader(segmenter="basic", decoder="greedy").read(paper.image).pages[0]
+    assert {region.type for region in page.regions} == {"MainZone"}
+    assert len(page.lines) == lines, page.text
+
+
+def test_each_page_of_a_spread_keeps_its_own_table_and_its_place_in_the_image(each_reader):
+    spread = np.hstack(
+        [
+            Paper().table().image.rotate(degrees, Image.Resampling.BICUBIC, fillcolor="white")
+            for degrees in (2, -2)
+        ]
+    )
+    spread[:, 792:808] = 70
+    regions = each_reader.read(spread).pages[0].regions
+    assert [(region.type == "TableZone", region.polygon[0][0] > 800) for region in regions] == [
+        (is_table, is_right) for is_right in (False, True) for is_table in (False, True, False)
+    ]
+    assert_rows(regions[1])
+    assert_rows(regions[4])
