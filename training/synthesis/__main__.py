@@ -7,6 +7,7 @@ from pathlib import Path
 from htr_tf.cli.terminal import say
 from htr_tf.errors import HtrError, OutputError, UsageError
 from training.train import number
+from training.words.scripts import DEFAULT_SCRIPT, SCRIPTS
 
 FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG"}
 
@@ -25,6 +26,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     add("--output", type=Path, metavar="FILE", help="a new .png or .jpg file (default: PICTURE.png)")
     add("--materials", type=Path, metavar="DIR", help="fonts, text and letters for the strips")
+    add("--script", choices=SCRIPTS, default=DEFAULT_SCRIPT, help="of the strips (default: %(default)s)")
     add("--count", type=number(int, 1, 1000), default=30, help="of strips (default: %(default)s)")
     add("--seed", type=number(int, 0), default=0)
     return parser
@@ -38,7 +40,7 @@ def _draw(arguments: argparse.Namespace, output: Path) -> None:
     from training.synthesis import notebook, sheets
 
     if arguments.picture == "strips":
-        picture = sheets.strip_sheet(arguments.materials, arguments.seed, arguments.count)
+        picture = sheets.strip_sheet(arguments.script, arguments.materials, arguments.seed, arguments.count)
     elif arguments.picture == "forms":
         picture = sheets.form_sheet(arguments.seed)
     else:

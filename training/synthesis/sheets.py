@@ -9,18 +9,17 @@ from training.synthesis.glyphs import drawn_forms
 from training.synthesis.ink import X_HEIGHT, paste
 from training.synthesis.pen import Writer
 from training.synthesis.repertoire import Repertoire
-from training.synthesis.strips import HEIGHT, WIDTH, StripSource
+from training.synthesis.strips import HEIGHT, WIDTH
 from training.synthesis.style import Style
+from training.words.scripts import SCRIPTS
 
 COLUMNS, BORDER, CAPTION = 2, 4, 20
 FORMS_WIDTH, FORMS_ROW = 1400, 4 * X_HEIGHT
 
 
-def strip_sheet(materials: Path | None, seed: int, count: int) -> np.ndarray:
+def strip_sheet(script: str, materials: Path | None, seed: int, count: int) -> np.ndarray:
     """Training strips, each above its text, as a grey picture."""
-    from matplotlib import font_manager  # slow to import; it brings a font with the Kazakh letters
-
-    source, font = StripSource(materials, seed), ImageFont.truetype(font_manager.findfont("DejaVu Sans"), 13)
+    source, font = SCRIPTS[script].strips(materials, seed), _caption_font(script)
     cell_width, cell_height = WIDTH + BORDER, HEIGHT + CAPTION + BORDER
     sheet = Image.new("L", (COLUMNS * cell_width + BORDER, -(-count // COLUMNS) * cell_height + BORDER), 215)
     for index in range(count):
@@ -29,6 +28,13 @@ def strip_sheet(materials: Path | None, seed: int, count: int) -> np.ndarray:
         sheet.paste(Image.fromarray(255 - ink), (x, y))
         ImageDraw.Draw(sheet).text((x + 2, y + HEIGHT + 2), text, font=font, fill=0)
     return np.asarray(sheet)
+
+
+def _caption_font(script: str) -> ImageFont.FreeTypeFont:
+    from matplotlib import font_manager  # slow to import; it brings a font with the Kazakh letters
+
+    families = [f"Noto Sans {script.title()}", f"Lohit {script.title()}", "DejaVu Sans"]
+    return ImageFont.truetype(font_manager.findfont(font_manager.FontProperties(families)), 13)
 
 
 def form_sheet(seed: int) -> np.ndarray:

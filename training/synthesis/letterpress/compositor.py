@@ -23,12 +23,12 @@ _LETTER = "[অ-হৎ]\u09bc?"
 SYLLABLE = re.compile(f"{_LETTER}(?:{ZWJ}?{HASANTA}{_LETTER})*(?:{HASANTA}{ZWNJ}?)?[া-ৌ]?[ঁ]?|.")
 _PARTS = re.compile(f"(র{HASANTA}(?=[ক-হ]))?(.*?)([িীুূৃেৈোৌা]?)(ঁ?)")
 _OLD_LIGATURE = re.compile("[সদন]ু|[নসদষ]্য")
-_HALF_FORM = re.compile("(?!ক্ষ|জ্ঞ|ত্ত|ষ্ণ)([কগঙচজণদনপবমলশষস])্([^রয].*)")
+_HALF_FORM = re.compile("(?!ক্ষ|ক্ত|জ্ঞ|ত্ত|ষ্ণ)([কগঙচজণদনপবমলশষস])্([^রয].*)")
 _BEFORE = {"ি": "ি", "ে": "ে", "ৈ": "ৈ", "ো": "ে"}
 _AFTER = {"া": "া", "ী": "ী", "ো": "া"}
 _STEMMED = "গণনপমলশষস"
 _SPACED = "।॥?!;:"  # printers put a space before these, which transcriptions leave out
-LINOTYPE_SHARE = 0.2
+LINOTYPE_SHARE = 0.25
 
 
 class Compositor:
@@ -50,6 +50,7 @@ class Compositor:
         self._latin_signs = rng.random() < 0.4
         self._looseness = rng.choice([0, 0.5, 1.5]) * rng.random()
         self._unevenness = rng.uniform(0, 0.7)
+        self._broken_kerns = rng.choice([0, 0, 0.05, 0.2])  # what overhangs a sort snaps off
         self._before_stop = BODY * rng.triangular(0, 0.3, 0.75)
 
     def word(self) -> Word:
@@ -71,6 +72,8 @@ class Compositor:
         ink = np.zeros((ROWS, int(max(left + sort.shape[1] for sort, left in placed) - first) + 1), np.uint8)
         for (sort_ink, left), (drop, wear) in zip(placed, rng.normal(size=(len(placed), 2)), strict=True):
             inked = cv2.convertScaleAbs(sort_ink, alpha=1 - 0.16 * abs(wear) * self._unevenness)
+            if rng.random() < self._broken_kerns:
+                inked[: HEADLINE - rng.integers(1, 6)] = 0
             paste(ink, inked, left - first, drop * self._unevenness)
         return ink
 
@@ -85,8 +88,8 @@ class Compositor:
         if self._linotype and len(syllable) > 1:
             return self._side_by_side(syllable, initial)
         if self._old and _OLD_LIGATURE.search(syllable):
-            if syllable.endswith("ু") and rng.random() < 0.35:  # the sign is drawn up into the letter
-                return [self._sort(syllable).squeezed(1, rng.uniform(0.72, 0.84))]
+            if syllable[1:] == "ু" and rng.random() < 0.6:
+                return [self._drawn_up(syllable[0])]
             return [self._old.sort(syllable, initial) or self._sort(syllable, initial)]
         return [self._sort(syllable, initial)]
 
@@ -118,6 +121,16 @@ class Compositor:
         elif vowel in ("ু", "ূ", "ৃ"):
             sorts.append(_beside(face.bare_sign(vowel).squeezed(0.75, 1), rng))
         return sorts
+
+    def _drawn_up(self, letter: str) -> Sort:
+        """The letter with ু cast into its own body, where it takes the place of the stem's foot."""
+        rng, height = self._rng, self._rng.uniform(0.62, 0.8)
+        sort, sign = self._sort(letter).squeezed(1, height), self._faces[0].bare_sign("ু").ink
+        sign = trimmed(sign, 0, "").scaled(rng.uniform(1, 1.3)).ink
+        ink = np.pad(sort.ink, ((0, 0), (0, 6)))
+        left = sort.ink.shape[1] - sign.shape[1] + rng.uniform(-2, 3)
+        paste(ink, sign, left, HEADLINE + BODY * (height - rng.uniform(0.05, 0.2)))
+        return Sort(ink, sort.left, sort.advance + 1)
 
     def _half_form(self, letter: str) -> Sort:
         sort = self._sort(letter)

@@ -45,14 +45,19 @@ class BengaliStrips:
         rng = self._rng
         above, below = self._framing()
         scale = HEIGHT / (BODY * (above + 1 + below))
-        stretch = np.exp(rng.normal(-0.08, 0.11))
+        stretch = np.exp(rng.normal(-0.06, 0.12))
         line, words = self._line(room / scale / stretch)
         page = np.pad(line, ((MARGIN, MARGIN), (0, 0)))
         if rng.random() < 0.4:
             spacing = BODY * max(rng.uniform(1.95, 2.8), 1.3 + max(above, below))
             for side in (-1, 1):
                 paste(page, np.roll(line, rng.integers(line.shape[1]), axis=1), 0, MARGIN + side * spacing)
-        grey = printed(self._cut(page, above, below, stretch), BODY, rng)
+        crop = self._cut(page, above, below, stretch)
+        if rng.random() < 0.13:
+            self._clip(crop, above * BODY)
+        if rng.random() < 0.01:  # what a detector may mistake for a word
+            crop, words = np.zeros_like(crop[:, : 4 * BODY]), []
+        grey = printed(crop, BODY, rng)
         return to_ink(resize(grey, grey.shape[1] * scale, HEIGHT)), words
 
     def _framing(self) -> tuple[float, float]:
@@ -80,6 +85,13 @@ class BengaliStrips:
             line[HEADLINE - 1 : HEADLINE + 5, left : left + rng.integers(2, 7)] //= 4  # a broken headline
         return line, words
 
+    def _clip(self, crop: np.ndarray, headline: float) -> None:
+        """As if the line had been cut out too closely, and given a margin afterwards."""
+        rng, (height, width) = self._rng, crop.shape
+        rows, tilt = np.arange(height)[:, None], rng.normal(0, 0.15 * BODY) * np.linspace(-0.5, 0.5, width)
+        top, bottom = headline - BODY * rng.uniform(0, 0.25), headline + BODY * rng.uniform(1.05, 1.7)
+        crop[(rows < top + tilt) | (rows > bottom + tilt)] = 0
+
     def _cut(self, page: np.ndarray, above: float, below: float, stretch: float) -> np.ndarray:
         """The crop, a little askew, with the proportions of some other typeface."""
         rng = self._rng
@@ -90,7 +102,8 @@ class BengaliStrips:
         ascenders, descenders, waist = rng.uniform(0.85, 1.35), rng.uniform(0.85, 1.5), rng.normal(0, 1.1)
         drawn = [-MARGIN * ascenders, 0, BODY / 2 + waist, BODY, BODY + MARGIN * descenders]
         rows = np.interp(depths, [-MARGIN, 0, BODY / 2, BODY, BODY + MARGIN], drawn).astype(np.float32)
-        columns = (across + 0.5) * (page.shape[1] - 1) + rng.normal(0, 0.04) * (depths - BODY / 2)
+        slant = rng.normal(0, 0.04 if rng.random() < 0.88 else 0.22)
+        columns = (across + 0.5) * (page.shape[1] - 1) + slant * (depths - BODY / 2)
         wobble, cell = rng.uniform(0.2, 1.2), BODY * rng.uniform(0.35, 0.6)
         columns += wobble * noise_field(rows.shape, cell, rng)
         rows += MARGIN + BASELINE - BODY + 0.7 * wobble * noise_field(rows.shape, cell, rng)

@@ -7,6 +7,7 @@ from string import ascii_letters, digits
 
 import numpy as np
 
+from htr_tf.recognition.syllables import well_formed
 from training.synthesis.letterpress.faces import HASANTA, ZWJ, ZWNJ
 from training.synthesis.letterpress.spelling import LITERARY, aged
 from training.synthesis.materials import Materials
@@ -37,7 +38,7 @@ NUMBER_SHAPES = [
     "{}শে",
     "{}ই",
 ]
-NUMBER_SHAPES += ["{}%", "{}+{}", "{}={}", "{}॥"]
+NUMBER_SHAPES += ["{}%", "{}+{}", "{}={}", "{}॥", "{}।{}।{}"]
 WORD_SHAPES = ["{},", "{}।"] * 6 + ["“{}", "{}।”", "{}?”", "{}?", "{}!", "{};"] * 2 + ["{}!”", "{}”", "‘{}’"]
 WORD_SHAPES += [
     "{}—{}",
@@ -54,6 +55,7 @@ WORD_SHAPES += [
     "{}’{}",
 ]
 LONGEST_WORD = 24
+_OLD_LIGATURES = ["সু", "দু", "নু", "ন্য", "স্য"]
 
 _TIDIED = [
     (re.compile(pattern, re.MULTILINE), replacement)
@@ -71,10 +73,6 @@ _TIDIED = [
         " +(?=[।॥?!;:,])": "",
     }.items()
 ]
-_CLUSTER = f"[ক-হ]়?(?:{ZWJ}?{HASANTA}[ক-হ]়?)*"
-_WELL_FORMED = re.compile(
-    f"(?:(?:(?:{_CLUSTER}|[অএ]{HASANTA}য)(?:[া-ৌ]|{HASANTA}{ZWNJ}?)?|[অ-ঔ])ঁ?[ংঃ]?|[^ঁ-্{ZWJ}{ZWNJ}])+"
-)
 
 
 def tidied(text: str) -> str:
@@ -88,7 +86,7 @@ def tidied(text: str) -> str:
 
 
 def printable(word: str) -> bool:
-    return len(word) <= LONGEST_WORD and set(word) <= set(ALPHABET) and bool(_WELL_FORMED.fullmatch(word))
+    return len(word) <= LONGEST_WORD and set(word) <= set(ALPHABET) and well_formed(word) == word
 
 
 class BengaliTexts:
@@ -123,7 +121,7 @@ class BengaliTexts:
         rng = self._rng
         chance = rng.random()
         if chance < 0.035:
-            number = pick(NUMBER_SHAPES, rng).format(*(rng.integers(10 ** rng.integers(1, 5)) for _ in "12"))
+            number = pick(NUMBER_SHAPES, rng).format(*(rng.integers(10 ** rng.integers(1, 5)) for _ in "123"))
             return number.translate(BENGALI_DIGITS) if rng.random() < 0.88 else number
         if chance < 0.04:
             return pick("—*&=-", rng)
@@ -145,5 +143,6 @@ class BengaliTexts:
                 [letter] * 6 + [pick(self._conjuncts, rng)] * 4 + [f"{letter}্য", f"র্{letter}" * bool(word)]
             )
             word += (pick(shapes, rng) or letter) + pick([*VOWEL_SIGNS, *"ািেু", *[""] * 8], rng)
+            word += pick(_OLD_LIGATURES, rng) * (rng.random() < 0.12)
             word += pick("ঁংঃৎ", rng) * (rng.random() < 0.08)
         return aged(word + HASANTA * (word[-1] in CONSONANTS and rng.random() < 0.15), rng)
