@@ -61,7 +61,8 @@ def _welcome(workspace: Workspace, pages: list[PageSummary]) -> None:
         st.title("Turn handwriting into text", anchor=False)
         where = "the computer that serves this page" if is_shared() else "this computer"
         st.write(
-            f"Drop in photos, scans or PDFs in Kazakh or Russian. They are read on {where} and stay there."
+            f"Drop in photos, scans or PDFs in Kazakh or Russian. They are read on {where} and stay there. "
+            "For Bengali print, Kannada or Tamil, choose the model under Options."
         )
         uploading.uploader(workspace)
         with st.container(horizontal=True):

@@ -5,7 +5,15 @@ import shutil
 import streamlit as st
 
 from htr_tf.models import Model
-from htr_tf.retraining import DEFAULT_MINUTES, MIN_LINES, Outcome, Retraining, last_outcome, tuned_models
+from htr_tf.retraining import (
+    DEFAULT_MINUTES,
+    MIN_LINES,
+    Outcome,
+    Retraining,
+    last_outcome,
+    suits,
+    tuned_models,
+)
 from htr_tf.ui.widgets import counted, least_confident_first, link_to_page, problem
 from htr_tf.ui.workspace import Workspace, shipped_recognisers
 
@@ -59,12 +67,21 @@ def _corrections(workspace: Workspace) -> int:
 def _start_button(workspace: Workspace, line_count: int) -> None:
     bases = {name: model for name, model in shipped_recognisers().items() if model.manifest.kind == "words"}
     with st.container(border=True, horizontal=True, vertical_alignment="bottom"):
-        base = st.selectbox("Start from", list(bases), width=160)
+        base = st.selectbox("Start from", list(bases), _likeliest(workspace, bases), width=160)
         minutes = st.number_input("Minutes, at most", 0.1, 120.0, DEFAULT_MINUTES, 1.0, "%g", width=160)
         if st.button("Train on my corrections", type="primary", disabled=line_count < MIN_LINES):
             run = Retraining(workspace.store, bases[base], workspace.corrected_lines(), minutes)
             _runs[workspace.store.owner] = run
             st.rerun()
+
+
+def _likeliest(workspace: Workspace, bases: dict[str, Model]) -> int:
+    """The place of the model whose script has most of the corrections."""
+    pages = workspace.store.pages()
+    counts = [
+        sum(page.corrected_lines for page in pages if suits(base, page.text)) for base in bases.values()
+    ]
+    return counts.index(max(counts))
 
 
 @st.fragment(run_every=2)
@@ -91,8 +108,10 @@ def _show_outcome(outcome: Outcome) -> None:
         return
     if report.objection:
         st.warning(f"The new model was not kept: {report.objection}. Correct more lines and try again.")
-    else:
+    elif report.other_hands:
         st.success("The new model reads your lines better, and still reads other hands.")
+    else:
+        st.success("The new model reads your lines better. Other writing could not be checked here.")
     scores = {
         "Your lines, held out from training": report.held_out,
         "Other hands (synthetic)": report.other_hands,

@@ -1,13 +1,14 @@
-// What helps with the line in hand: next-best readings, the Kazakh letters, and its box and region.
+// What helps with the line in hand: next-best readings, letters that keyboards lack, and its box and region.
 
 import { element, isPressed, setPressed, zoneName } from "./elements.js";
 
 const KAZAKH_LETTERS = "әғқңөұүһі";
+const OTHER_KEYS = { "bn-IN": "।॥ৎঋঐঔ—", "kn-IN": "", "ta-IN": "" };
 
 export class Dock {
   #row = null;
 
-  constructor(node, zones, { onChange, onFixBox }) {
+  constructor(node, zones, language, { onChange, onFixBox }) {
     const find = (name) => (this[name] = node.querySelector(`.${name}`));
     ["alternatives", "letters", "tools", "zone", "revert", "delete", "status"].forEach(find);
     this.fixBox = node.querySelector(".fix-box");
@@ -18,7 +19,8 @@ export class Dock {
     this.revert.onclick = () => onChange({ kind: "text", text: null });
     this.delete.onclick = () => onChange({ kind: this.#row.line.deleted ? "restore" : "delete" });
     this.fixBox.onclick = () => onFixBox(!isPressed(this.fixBox));
-    this.#addLetterKeys();
+    if (language in OTHER_KEYS) this.#addKeys(OTHER_KEYS[language]);
+    else this.#addLetterKeys();
   }
 
   show(row) {
@@ -51,6 +53,12 @@ export class Dock {
       return offer;
     });
     return [element("span", {}, "Or:"), ...offers];
+  }
+
+  #addKeys(letters) {
+    for (const letter of letters) {
+      this.letters.appendChild(element("button", {}, letter)).onclick = () => this.#row.type(letter);
+    }
   }
 
   #addLetterKeys() {

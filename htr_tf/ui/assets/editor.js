@@ -24,7 +24,7 @@ class Editor {
   constructor(root, { url, zones, mode, line, word }, page) {
     Object.assign(this, { root, url, page });
     this.list = this.#find(".rows");
-    this.dock = new Dock(this.#find(".dock"), zones, {
+    this.dock = new Dock(this.#find(".dock"), zones, page.language, {
       onChange: (change) => this.#save({ ...change, line: this.#active.line.id }),
       onFixBox: (wanted) => this.#fixBox(wanted),
     });
