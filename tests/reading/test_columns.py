@@ -1,9 +1,12 @@
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from htr_tf import Cell
 from htr_tf.detection.boxes import WordBox, levelling
+from htr_tf.formats.tables import form_a_grid
 from htr_tf.layout.regions import BasicSegmenter, arrange
 from htr_tf.layout.segmenting import lay_out
 
@@ -130,3 +133,21 @@ def test_a_spread_is_read_page_by_page(has_shadow, seed, left_tilt, right_tilt):
     found = lines_of(lay_out(boxes, page, BasicSegmenter())[0])
     assert [len(words) for words in found] == [len(words) for words in lines]
     np.testing.assert_allclose([words[0].start for words in found], [words[0].start for words in lines])
+
+
+@settings(max_examples=30)
+@given(seeds, st.integers(1, 60), st.sampled_from([1, 45, 150]), st.sampled_from([(500, 900), (900, 500)]))
+def test_any_scatter_of_boxes_and_rules_is_laid_out(seed, count, snap, shape):
+    rng = np.random.default_rng(seed)
+    page, boxes = np.full((*shape, 3), 255, np.uint8), []
+    for start in np.unique(rng.integers(0, shape[::-1], (count, 2)) // snap * snap, axis=0):
+        run, size = (rng.choice([1, 20, 40, 120]), rng.normal(0, 1)), rng.choice([3, 20, 20, 20, 60])
+        boxes.append(WordBox(start * 1.0, start + run, size / 2, size / 2, size / 2, 0.9))
+        cv2.fillPoly(page, [boxes[-1].corners.astype(np.int32)], (0, 0, 0))
+    assert sum(len(block.boxes) for block in arrange(boxes, shape[1])) >= len(boxes)
+    page[rng.integers(0, shape[0], rng.integers(6))] = page[:, rng.integers(0, shape[1], rng.integers(6))] = 0
+    blocks, readable = lay_out(boxes, page, BasicSegmenter())
+    found = [box for block in blocks for box in block.boxes]
+    assert (readable.shape, len(set(found))) == (page.shape, len(found))
+    for table in (block for block in blocks if block.cells):
+        assert form_a_grid([Cell(c.row, c.column, [], c.row_span, c.column_span) for c in table.cells])

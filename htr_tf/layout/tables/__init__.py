@@ -55,7 +55,12 @@ def find_tables(boxes: list[WordBox], page: np.ndarray, is_likely: bool = False)
 
 
 def _outside(grids: list[Grid], marks: list[Mark]) -> list[Mark]:
-    return [mark for mark in marks if not any(grid.holds(mark.x, mark.y) for grid in grids)]
+    taken = {mark.box for grid in grids for mark in grid.marks if mark.box}
+    return [
+        mark
+        for mark in marks
+        if mark.box not in taken and not any(grid.holds(mark.x, mark.y) for grid in grids)
+    ]
 
 
 def _touches(rule: Rule, grids: list[Grid], *, down: bool) -> bool:

@@ -65,7 +65,8 @@ def _rows(marks: list[Mark], column_of: dict[Mark, int]) -> list[list[Mark]]:
         max(range(upper + 1, lower + 1), key=lambda row: steps[row] * (1.1 if row == lower else 1))
         for upper, lower in pairwise(main)
     ]
-    usual = np.quantile(steps[starts], 0.65) if starts else np.inf
+    sure = [start for start, lower in zip(starts, main[1:], strict=True) if not is_partial[lower]]
+    usual = np.median(steps[sure]) if sure else np.quantile(steps[starts], 0.65) if starts else np.inf
 
     def starts_a_row(row: int) -> bool:
         own, above = filled[row], filled[row - 1]

@@ -37,8 +37,8 @@ def ruled_tables(marks: list[Mark], ruling: Ruling, entries: Entries) -> Iterato
         if len(columns) < 3 or len(drawn) < 2 or len(own) < 3 or _are_crossed(own, down):
             continue
         own += [mark for mark in entries.missed if _lies_within(mark, drawn, columns)]
-        if len(down) <= 3:  # perhaps only the first column is ruled off
-            columns = sorted(columns + _unruled_borders(own, columns), key=lambda rule: rule.middle)
+        # Perhaps only some columns are ruled off, or a rule is too pale to see.
+        columns = sorted(columns + _unruled_borders(own, columns), key=lambda rule: rule.middle)
         grid = Grid(row_borders(own, columns, drawn), columns, own)
         if _is_table(grid, len(drawn) - 1) and entries.are_all_there_is(grid):
             marks = [mark for mark in marks if mark not in inside]
@@ -65,7 +65,7 @@ def _lattices(ruling: Ruling) -> list[tuple[list[Rule], list[Rule]]]:
 def _closes_a_cell(rule: Rule, down: list[Rule], ruling: Ruling) -> bool:
     """As under a heading that spans two columns. A darker stretch of the paper's lines is no rule."""
     xs = [other.at(rule.middle) for other in down]
-    return rule.darkness > 1.5 * ruling.paper and any(rule.cover(*ends) > 0.9 for ends in pairwise(xs))
+    return rule.darkness > 1.6 * ruling.paper and any(rule.cover(*ends) > 0.9 for ends in pairwise(xs))
 
 
 def _closed(rules: list[Rule], low: float, high: float, words: list[tuple[float, float]]) -> list[Rule]:

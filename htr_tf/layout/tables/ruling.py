@@ -9,7 +9,7 @@ import numpy as np
 
 from htr_tf.layout.tables.flat import UNIT, Mark
 
-FAINTEST = 14  # ink, of 255
+FAINTEST, PALE = 14, 24  # ink, of 255: the least for the paper's lines, and for rules
 MIN_ACROSS, MIN_DOWN = 2 * UNIT + 1, 3 * UNIT // 2 + 1
 MAX_THICKNESS = 11
 TOUCHING = 0.6 * UNIT
@@ -67,8 +67,8 @@ class Rule:
 class Ruling:
     across: list[Rule]
     down: list[Rule]
-    paper: float = 0.0  # ink up to this dark may be the paper's lines
-    feint: Sequence[Rule] = ()  # those of them that run across
+    paper: float  # ink up to this dark may be the paper's lines
+    feint: Sequence[Rule]  # those of them that run across
 
 
 def find_ruling(image: np.ndarray, marks: list[Mark]) -> Ruling:
@@ -83,11 +83,15 @@ def find_ruling(image: np.ndarray, marks: list[Mark]) -> Ruling:
     across, down = _rules(ridges[0], words, FAINTEST), _rules(ridges[1], words.T, FAINTEST)
     squares = _squares(across, down, marks)
     paper = squares or _feint(across, down)
-    if not paper:
-        return Ruling(across, down)
-    darker = 1.4 * float(np.median([rule.darkness for rule in paper])) + 8
-    down = _rules(ridges[1], words.T, darker) if squares else down
-    return Ruling(_rules(ridges[0], words, darker), down, darker, paper if not squares else ())
+    has_scraps = _scraps(across, down, marks) >= 3  # of paper lines that are too pale to show whole
+    if not paper and not has_scraps:
+        return Ruling(across, down, 0, ())
+    limit = max(1.3 * float(np.median([rule.darkness for rule in paper])) + 5 if paper else 0, PALE)
+    across = _darker(_rules(ridges[0], words, limit), limit)
+    if squares or has_scraps:
+        own_limit = limit if squares else PALE
+        down = _darker(_rules(ridges[1], words.T, own_limit), own_limit)
+    return Ruling(across, down, limit, () if squares else paper)
 
 
 def joined(rules: Sequence[Rule], max_gap: float) -> list[Rule]:
@@ -138,6 +142,27 @@ def _rules(ridges: np.ndarray, words: np.ndarray, faintest: float) -> list[Rule]
         if words[aside.astype(int), along].mean() < 0.7:  # not a word's serifs, or a Bengali headline
             pieces.append(Rule(along, aside, float(np.median(peaks)), float(np.median(core.sum(axis=0)))))
     return joined(pieces, 2 * UNIT)
+
+
+def _scraps(across: list[Rule], down: list[Rule], marks: list[Mark]) -> float:
+    """How many pale lines run through a word, or end in the open, as a table's rules do not."""
+    left, right, y = np.array([(mark.left + 4, mark.right - 4, mark.y) for mark in marks]).T
+    count = 0.0
+    for rule in (rule for rule in across if rule.darkness < 1.5 * PALE):
+        is_level = np.abs(np.interp(left, rule.along, rule.aside) - y) < 0.3 * UNIT
+        is_loose = len(rule.along) > 4 * UNIT and not any(map(rule.meets, down))
+        count += 1 if np.any(is_level & (right > rule.start) & (left < rule.end)) else is_loose / 2
+    for rule in (rule for rule in down if rule.darkness < 1.5 * PALE):
+        xs = np.interp(y, rule.along, rule.aside)
+        count += np.any((left < xs) & (xs < right) & (y > rule.start) & (y < rule.end))
+    return count
+
+
+def _darker(rules: list[Rule], limit: float) -> list[Rule]:
+    """A line about as pale as the limit is a scrap of the paper's, unless the long rules are that pale too."""
+    long = [rule.darkness for rule in rules if rule.darkness > 1.25 * limit and len(rule.along) > 5 * UNIT]
+    least = min(1.25 * limit, 0.75 * np.median(long)) if len(long) > 1 else 1.25 * limit
+    return [rule for rule in rules if rule.darkness > least]
 
 
 def _squares(across: list[Rule], down: list[Rule], marks: list[Mark]) -> list[Rule]:

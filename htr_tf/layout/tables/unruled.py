@@ -1,6 +1,7 @@
 """Tables that show by their words alone: a run of lines with empty lanes down through them."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -25,6 +26,7 @@ def unruled_tables(
 ) -> Iterator[Grid]:
     """`is_likely`: a layout model has taken these words for a table."""
     parts, everything = [marks], marks
+    ruling = replace(ruling, down=[rule for rule in ruling.down if rule.end - rule.start > 3 * UNIT])
     while parts:
         lines = in_rows(parts.pop())
         if not (run := _best_run(lines, ruling.down)):
@@ -169,11 +171,15 @@ def _grid(lines: Lines, ruling: Ruling, entries: Entries, is_likely: bool) -> Gr
     if len(_borders(lines, ruling.down)) < 3:
         return None
     levels, (left, right) = np.array([level_of(line) for line in lines]), extent_of(marks)
-    marks = entries.are_inked(marks) + [
-        mark
-        for mark in entries.missed
-        if np.abs(levels - mark.y).min() < 0.5 * UNIT and left - 6 * UNIT < mark.x < right + 6 * UNIT
-    ]
+
+    def fits(found: Mark) -> bool:
+        """In one of the rows, or else in one of the columns."""
+        if np.abs(levels - found.y).min() < 0.5 * UNIT:
+            return left - 6 * UNIT < found.x < right + 6 * UNIT
+        is_apart = levels[0] < found.y < levels[-1] and np.abs(levels - found.y).min() > 1.2 * UNIT
+        return bool(is_apart and any(mark.left < found.x < mark.right for mark in marks))
+
+    marks = [*entries.are_inked(marks), *filter(fits, entries.missed)]
     if len(lines := in_rows(marks)) < 2:
         return None
     columns, (left, right) = _borders(lines, ruling.down), extent_of(marks)
