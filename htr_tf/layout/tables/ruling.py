@@ -159,7 +159,7 @@ def _scraps(across: list[Rule], down: list[Rule], marks: list[Mark]) -> float:
 
 
 def _darker(rules: list[Rule], limit: float) -> list[Rule]:
-    """A line about as pale as the limit is a scrap of the paper's, unless the long rules are that pale too."""
+    """A line about as pale as the limit is a scrap of the paper's, unless long rules are as pale."""
     long = [rule.darkness for rule in rules if rule.darkness > 1.25 * limit and len(rule.along) > 5 * UNIT]
     least = min(1.25 * limit, 0.75 * np.median(long)) if len(long) > 1 else 1.25 * limit
     return [rule for rule in rules if rule.darkness > least]
