@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+import shapely
 
 from htr_tf.detection.boxes import text_score
 from htr_tf.document import Cell, Line, Page, Polygon, Region, Word
@@ -56,16 +57,16 @@ def is_writing(strip: Strip, reading: Reading, block: Block) -> bool:
 
 
 def with_red_notes(blocks: list[ReadBlock], red: list[ReadBlock]) -> list[ReadBlock]:
-    """Legible red writing forms regions of its own: first what stands above the text, last the rest."""
+    """Legible red writing joins its stamp, or else forms notes: before the text if above it, or after."""
     top = min((strip.baseline[:, 1].mean() for block in blocks for strip, _ in block.lines), default=0)
     above, others = ReadBlock(Block(MARGIN, []), []), ReadBlock(Block(MARGIN, []), [])
     for strip, reading in (line for block in red for line in block.lines):
         # Ticks and underlinings look like single letters; a mark such as 5 is a digit.
         is_text = sum(map(str.isalnum, reading.text)) > 2 or any(map(str.isdigit, reading.text))
         if is_text and (reading.confidence > SURE_TEXT or text_score(strip.boxes) > SURE_RED_BOXES):
-            (above if strip.baseline[:, 1].mean() < top - strip.height / 2 else others).lines.append(
-                (strip, reading)
-            )
+            middle = strip.baseline.mean(axis=0)
+            note = above if middle[1] < top - strip.height / 2 else others
+            (_stamp_at(blocks, middle) or note).lines.append((strip, reading))
     return [above, *blocks, others]
 
 
@@ -75,19 +76,22 @@ def with_ring(blocks: list[ReadBlock], ring: ReadBlock) -> list[ReadBlock]:
         return blocks
     points = np.concatenate([strip.baseline for strip, _ in ring.lines])
     (left, top), (right, _) = points.min(axis=0), points.max(axis=0)
-    for index, other in enumerate(blocks):
-        outline = other.block.polygon if other.block.type == STAMP else None
-        if (
-            outline is not None
-            and cv2.pointPolygonTest(outline.astype(np.float32), points.mean(0), False) > 0
-        ):
-            return [*blocks[:index], ReadBlock(other.block, ring.lines + other.lines), *blocks[index + 1 :]]
+    if stamp := _stamp_at(blocks, points.mean(axis=0)):
+        return [ReadBlock(stamp.block, ring.lines + stamp.lines) if one is stamp else one for one in blocks]
     for index, other in enumerate(blocks):
         baselines = [strip.baseline for strip, _ in other.lines]
         is_beneath = all(line[:, 1].mean() > top for line in baselines)
         if is_beneath and any(line[0, 0] < right and line[-1, 0] > left for line in baselines):
             return [*blocks[:index], ring, *blocks[index:]]
     return [*blocks, ring]
+
+
+def _stamp_at(blocks: list[ReadBlock], point: np.ndarray) -> ReadBlock | None:
+    for read in blocks:
+        outline = read.block.polygon if read.block.type == STAMP else None
+        if outline is not None and cv2.pointPolygonTest(outline.astype(np.float32), point, False) > 0:
+            return read
+    return None
 
 
 def assemble_page(blocks: Sequence[ReadBlock], frame: Frame, number: int) -> Page:
@@ -110,13 +114,33 @@ def _region(read: ReadBlock, frame: Frame, name: str) -> Region:
     if block.polygon is None:
         corners = np.concatenate([line.polygon for line in lines]).astype(np.int32)
         polygon = [(x, y) for x, y in cv2.convexHull(corners)[:, 0].tolist()]
-    else:
+    elif block.cells or not lines:
         polygon = frame.polygon(block.polygon)
+    else:
+        polygon = frame.polygon(_enclosing(block.polygon, [strip for strip, _ in read.lines]))
     cells = [
         Cell(cell.row, cell.column, frame.polygon(cell.polygon), cell.row_span, cell.column_span)
         for cell in block.cells
     ]
     return Region(name, block.type, polygon, lines, cells)
+
+
+def _enclosing(outline: np.ndarray, strips: Sequence[Strip]) -> np.ndarray:
+    """A zone's outline, widened where its lines reach past it."""
+    zone, *lines = shapely.make_valid(
+        [shapely.Polygon(points) for points in (outline, *(s.polygon for s in strips))]
+    )
+    beyond = [line.convex_hull for line in lines if not zone.covers(line)]
+    if not beyond:
+        return outline
+    slack = float(np.median([strip.height for strip in strips])) / 8
+    whole = (
+        shapely.union_all([zone, *beyond])
+        .buffer(9 * slack, join_style="bevel")
+        .buffer(-8 * slack, join_style="mitre")
+    )
+    whole = whole if isinstance(whole, shapely.Polygon) else whole.convex_hull
+    return shapely.get_coordinates(whole.exterior.simplify(slack))[:-1]
 
 
 def fill_line(line: Line, strip: Strip, reading: Reading, frame: Frame) -> Line:

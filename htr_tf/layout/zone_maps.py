@@ -2,23 +2,35 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
+import shapely
 
+from htr_tf.layout.blocks import MAIN, TABLE
 from htr_tf.recognition.inputs import resize
+
+GRAPHIC, INITIAL = "GraphicZone", "DropCapitalZone"
+RUNNING_TITLE, TITLE_PAGE = "RunningTitleZone", "TitlePageZone"
 
 SIZE = (448, 384)  # rows and columns; every page is stretched to it
 STRIDE = 4  # pixels to a cell of the maps
 PALEST_INK = 40
 LEAST_PEAK = 0.65  # a zone's surest cell
-LEAST_CELLS = {"MainZone": 40, "TitlePageZone": 600, "TableZone": 120, "GraphicZone": 40, "StampZone": 20}
+LEAST_CELLS = {MAIN: 40, TITLE_PAGE: 600, TABLE: 120, GRAPHIC: 40, "StampZone": 20}
 
 
 @dataclass(frozen=True, eq=False)
 class Zone:
     type: str
     polygon: np.ndarray  # float (x, y)
+
+    @cached_property
+    def shape(self) -> shapely.Geometry:
+        shape = shapely.make_valid(shapely.Polygon(self.polygon))
+        shapely.prepare(shape)
+        return shape
 
     def mapped(self, homography: np.ndarray) -> "Zone":
         return Zone(self.type, cv2.perspectiveTransform(self.polygon[None].astype(float), homography)[0])
@@ -48,4 +60,5 @@ def _outline(patch: np.ndarray) -> np.ndarray:
     """Round the outer edges of its cells, where a contour would run through their middles."""
     fine = cv2.resize(patch.view(np.uint8), None, fx=STRIDE, fy=STRIDE, interpolation=cv2.INTER_NEAREST)
     [contour], _ = cv2.findContours(fine, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    return (cv2.approxPolyDP(contour, 1.5, True)[:, 0] + 0.5) / STRIDE
+    tolerance = min(1.2 * STRIDE, 0.15 * min(cv2.minAreaRect(contour)[1]))  # smooths the cells' steps away
+    return (cv2.approxPolyDP(contour, tolerance, True)[:, 0] + 0.5) / STRIDE

@@ -1,5 +1,7 @@
 """What a page holds beside running text: pictures, ornaments, initials, stamps and tables."""
 
+from itertools import pairwise
+
 import cv2
 import numpy as np
 
@@ -85,7 +87,7 @@ def add_table(leaf: Leaf, ribbon: Ribbon, box: Box, ruled: bool) -> None:
     shares = rng.uniform(1, 3, int(np.clip(rng.integers(3, 9), 2, max(2, (right - left) // (9 * size)))))
     edges = left + (right - left) * np.cumsum([0, *shares]) / shares.sum()
     levels = np.linspace(top, bottom, max(3, int((bottom - top) / size / rng.uniform(2.8, 4.6))) + 1)
-    for start, end in zip(edges, edges[1:], strict=False):
+    for start, end in pairwise(edges):
         anchor, filled = pick((0, 0, 0.5, 1), rng), rng.uniform(0.25, 0.9)
         room = end - start - 2 * size
         for level in levels[1:]:

@@ -52,10 +52,12 @@ def print_page(leaf: Leaf, design: Design) -> None:
     rng, pitch = leaf.rng, design.pitch
     left, right = leaf.width * rng.uniform((0.04, 0.78), (0.2, 0.96))
     top, bottom = leaf.height * rng.uniform((0.05, 0.8), (0.16, 0.95))
-    if rng.random() < (0.5 if (is_title := rng.random() < 0.05) else 0.13):
+    is_title = rng.random() < 0.05
+    if rng.random() < (0.5 if is_title else 0.13):
         add_stamp(leaf, design.text)
     if is_title:
-        return _title_page(leaf, design, (left, top, right, bottom))
+        _title_page(leaf, design, (left, top, right, bottom))
+        return
     notes_left = None
     if design.columns < 3 and rng.random() < 0.16:
         room = 0.13 * leaf.width
@@ -119,7 +121,8 @@ def _foot(leaf: Leaf, design: Design, left: float, right: float, top: float, num
     if not numbered and design.era != "early" and rng.random() < 0.7:
         anchor, baseline = pick((0, 0.5, 0.5, 1), rng), top + design.pitch * rng.uniform(1.3, 2.5)
         number = leaf.write(text, left + anchor * width, baseline, size * rng.uniform(1.2, 3.6), anchor)
-        return leaf.mark("NumberingZone", [number])
+        leaf.mark("NumberingZone", [number])
+        return
     baseline = top + design.pitch * rng.uniform(0.7, 1.2)
     if rng.random() < {"early": 0.4, "bengali": 0.12}.get(design.era, 0):
         x = left + width * rng.uniform(0.45, 0.78)
@@ -165,7 +168,8 @@ def _body(leaf: Leaf, design: Design, box: Box) -> None:
         leaf.mark("GraphicZone", [band])
         y = band[3] + 0.5 * pitch
     if design.columns == 1:
-        return _column(leaf, design, (left, y, right, bottom))
+        _column(leaf, design, (left, y, right, bottom))
+        return
     is_first = True
     while y < bottom - 4 * pitch:
         if not is_first or rng.random() < 0.3:

@@ -1,0 +1,112 @@
+"""Shares a page's word boxes out among its zones, so that none is lost. Lengths are in text heights."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import shapely
+
+from htr_tf.detection.boxes import WordBox, text_height
+from htr_tf.layout.blocks import MAIN, TABLE
+from htr_tf.layout.gutters import cut
+from htr_tf.layout.zone_maps import GRAPHIC, INITIAL, TITLE_PAGE, Zone
+
+RUNNING_TEXT = (MAIN, TITLE_PAGE)
+PICTURES = (GRAPHIC, "StampZone", "SealZone", "MusicZone", "DamageZone", "DigitizationArtefactZone")
+NOWHERE = -1
+
+SLACK = 0.4  # a zone's outline is only so exact
+WORD_GAP = 2.0
+TIGHT_GAP = 0.8
+LONGEST_WORD = 12.0
+
+
+def share_out(zones: Sequence[Zone], boxes: list[WordBox]) -> tuple[list[list[WordBox]], list[WordBox]]:
+    """Each zone's words, and those that stand beside them all. The page is level."""
+    if not (zones and boxes):
+        return [[] for _ in zones], boxes
+    height, types = text_height(boxes), [zone.type for zone in zones]
+    shapes = np.array([zone.shape for zone in zones])
+    boxes = _cut_at_gutters(boxes, shapes[[kind in RUNNING_TEXT for kind in types]], height)
+    ends = np.array([(box.start, box.end) for box in boxes])
+    distances = shapely.distance(shapes[:, None], shapely.points(ends.mean(axis=1))) / height
+    distances[[kind == INITIAL for kind in types]] = np.inf  # its letter begins a line of the main text
+    owners = np.where(distances.min(axis=0) < SLACK, distances.argmin(axis=0), NOWHERE)
+    for index in sorted(range(len(zones)), key=lambda index: (_claim(types[index]), -shapes[index].area)):
+        owners[distances[index] == 0] = index
+    for index in np.flatnonzero([kind == GRAPHIC for kind in types]):  # a column may enclose its picture
+        owners[shapely.contains_xy(shapes[index], ends[..., 0], ends[..., 1]).all(axis=1)] = index
+    _follow_lines(owners, ends / height, types)
+    _return_to_lines(owners, ends / height, types)
+    _join_from_above_or_below(owners, ends, distances, shapes, types)
+    _follow_lines(owners, ends / height, types)
+    members = [[boxes[place] for place in np.flatnonzero(owners == index)] for index in range(len(zones))]
+    return members, [boxes[place] for place in np.flatnonzero(owners == NOWHERE)]
+
+
+def _claim(kind: str) -> int:
+    """Where zones overlap, the higher claim wins: text under a stamp stays in its column."""
+    return 0 if kind in PICTURES else 1 if kind in RUNNING_TEXT else 2 if kind == TABLE else 3
+
+
+def _cut_at_gutters(boxes: list[WordBox], columns: np.ndarray, height: float) -> list[WordBox]:
+    """The detector runs words together across a narrow gutter. A box with a full score is not its find."""
+    if len(columns) < 2:
+        return boxes
+    fractions = np.linspace(0, 1, 21)
+    points = np.array([box.start + fractions[:, None] * (box.end - box.start) for box in boxes])
+    inside = shapely.contains_xy(columns[:, None, None], points[..., 0], points[..., 1])
+    holds = inside.mean(axis=2) * [box.width for box in boxes] > 0.5 * height
+    pieces = []
+    for place, box in enumerate(boxes):
+        spans = sorted(fractions[own][[0, -1]].tolist() for own in inside[holds[:, place], place])
+        if len(spans) == 2 and box.score < 1 and box.width < LONGEST_WORD * height:
+            pieces += [cut(box, 0, spans[0][1]), cut(box, spans[1][0], 1)]
+        else:
+            pieces.append(box)
+    return pieces
+
+
+def _gaps(words: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """From each word to each other that could be next to it in a line; infinite for the rest."""
+    to_right, to_left = others[:, 0] - words[:, None, 1], words[:, None, 0] - others[:, 1]
+    steps = np.where((to_right[..., 0] > to_left[..., 0])[..., None], to_right, to_left)
+    return np.where((np.abs(steps[..., 1]) < 0.5) & (steps[..., 0] < WORD_GAP), steps[..., 0], np.inf)
+
+
+def _return_to_lines(owners: np.ndarray, ends: np.ndarray, types: Sequence[str]) -> None:
+    """A zone of one row that runs on into a line of the text is no title or number, but part of that line."""
+    is_text = np.array([kind in RUNNING_TEXT for kind in types] + [False])
+    for index in range(len(types)):
+        own, text = owners == index, is_text[owners] & (owners != index)
+        if own.any() and text.any() and np.ptp(ends[own, :, 1].mean(axis=1)) < 0.8:
+            gaps = _gaps(ends[own], ends[text]).min(axis=0)
+            if gaps.min() < (WORD_GAP if is_text[index] else TIGHT_GAP):
+                owners[own] = owners[text][gaps.argmin()]
+                _return_to_lines(owners, ends, types)  # the next zone along may now touch the text
+                return
+
+
+def _follow_lines(owners: np.ndarray, ends: np.ndarray, types: Sequence[str]) -> None:
+    """A word outside every zone goes where the next word of its line does, the closest pairs first."""
+    loose = np.flatnonzero(owners == NOWHERE)
+    gaps = _gaps(ends[loose], ends)
+    takes_words = np.array([kind not in PICTURES for kind in types] + [False])  # the last is NOWHERE's
+    while len(loose):
+        open_gaps = np.where(takes_words[owners], gaps, np.inf)
+        nearest = open_gaps.min(axis=1)
+        joins = np.isfinite(nearest) & (nearest <= max(TIGHT_GAP, nearest.min()))
+        if not joins.any():
+            return
+        owners[loose[joins]] = owners[open_gaps.argmin(axis=1)[joins]]
+        loose, gaps = loose[~joins], gaps[~joins]
+
+
+def _join_from_above_or_below(
+    owners: np.ndarray, ends: np.ndarray, distances: np.ndarray, shapes: np.ndarray, types: Sequence[str]
+) -> None:
+    """A heading or a last line that the network overlooked belongs to the text that it is in line with."""
+    left, _, right, _ = shapely.bounds(shapes).T[..., None]
+    in_line = (ends[:, 1, 0] > left) & (ends[:, 0, 0] < right)
+    in_line[[kind not in RUNNING_TEXT for kind in types]] = False
+    joins = (owners == NOWHERE) & in_line.any(axis=0)
+    owners[joins] = np.where(in_line, distances, np.inf).argmin(axis=0)[joins]

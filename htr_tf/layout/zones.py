@@ -1,0 +1,111 @@
+"""The trained segmenter: a network finds the zones, and the word boxes correct and fill them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import shapely
+
+from htr_tf.detection.boxes import WordBox, levelling, text_angle
+from htr_tf.layout.blocks import MAIN, MARGIN, Block
+from htr_tf.layout.lines import chain_words
+from htr_tf.layout.order import reading_order, side_by_side
+from htr_tf.layout.regions import columns, order_lines
+from htr_tf.layout.zone_maps import INITIAL, Zone, decode_zones, network_input
+from htr_tf.layout.zone_mending import mended
+from htr_tf.layout.zone_words import PICTURES, RUNNING_TEXT, share_out
+from htr_tf.models import Model
+from htr_tf.recognition.network import Network
+
+MOST_STRAY = 0.3  # of the writing; with more outside its zones, the network has not understood the page
+LEAST_COLUMN = 3  # lines
+
+
+class TrainedSegmenter:
+    def __init__(self, model: Model, threads: int | None = None) -> None:
+        self.fingerprint = model.fingerprint
+        self._types, self._network = model.manifest.alphabet, Network(model, threads)
+
+    def zones(self, page: np.ndarray) -> list[Zone]:
+        """What the network alone makes of a cleaned, upright page."""
+        [logits] = self._network.logits([network_input(page)])
+        return decode_zones(logits, self._types, page.shape[1], page.shape[0])
+
+    def segment(self, boxes: list[WordBox], page: np.ndarray) -> list[Block]:
+        return fill_zones(self.zones(page), boxes, page.shape[1], page.shape[0])
+
+
+def fill_zones(zones: Sequence[Zone], boxes: list[WordBox], width: int, height: int) -> list[Block]:
+    """The blocks of a page of this size, in reading order. They hold every word."""
+    angle = text_angle(boxes) if boxes else 0.0
+    level, back = levelling(angle), levelling(-angle)
+    originals = {box.transformed(level): box for box in boxes}
+
+    def restored(moved: list[WordBox]) -> list[WordBox]:
+        return [originals.get(box) or box.transformed(back) for box in moved]
+
+    def block(kind: str, moved: list[WordBox], polygon: np.ndarray | None = None) -> Block:
+        return Block(kind, [restored(line) for line in order_lines(chain_words(moved))], polygon)
+
+    edges = shapely.multilinestrings([[(x, 0), (x, height)] @ level[:, :2].T for x in (0, width)])
+    zones = mended([Zone(zone.type, zone.polygon @ level[:, :2].T) for zone in zones], list(originals), edges)
+    members, strays = share_out(zones, list(originals))
+    text = [box for zone, own in zip(zones, members, strict=True) if zone.type in RUNNING_TEXT for box in own]
+    is_lost = _length(strays) > MOST_STRAY * _length(strays + text)
+    blocks = columns(restored(text + strays), width) if is_lost else []
+    for zone, own in zip(zones, members, strict=True):
+        polygon = zone.polygon @ back[:, :2].T
+        if zone.type in RUNNING_TEXT and is_lost:
+            continue
+        if zone.type == MAIN:
+            blocks += _columns_within(polygon, restored(own), width)
+        elif own or zone.type in (*PICTURES, INITIAL):
+            blocks.append(block(zone.type, own, polygon))
+    if strays and not is_lost:
+        middle = np.mean([box.centre[0] for box in text])
+        sides = ([box for box in strays if (box.centre[0] < middle) == on_left] for on_left in (True, False))
+        blocks += [block(MARGIN, side) for side in sides if side]
+    return _in_order(blocks, level)
+
+
+def _length(boxes: list[WordBox]) -> float:
+    return sum(box.width for box in boxes)
+
+
+def _columns_within(polygon: np.ndarray, boxes: list[WordBox], page_width: int) -> list[Block]:
+    """Word boxes show a gutter that is too narrow for the network to see."""
+    blocks = columns(boxes, page_width)
+    if sum(block.type == MAIN for block in blocks) == 1:
+        blocks[0] = replace(blocks[0], polygon=polygon)
+    return blocks
+
+
+def _in_order(blocks: list[Block], level: np.ndarray) -> list[Block]:
+    """With columns numbered, and notes beneath the text named as such."""
+    if not blocks:
+        return []
+    bounds = np.array([_bounds(block, level) for block in blocks])
+    is_main = np.array([block.type == MAIN for block in blocks])
+    is_tall = is_main & [len(block.lines) >= LEAST_COLUMN for block in blocks]
+    is_column = is_tall & side_by_side(bounds)[:, is_tall].any(axis=1)
+    bottom = bounds[is_main, 3].max() if is_main.any() else np.inf
+    ordered, column = [], 0
+    for index in reading_order([block.type for block in blocks], bounds):
+        kind = blocks[index].type
+        if is_column[index]:
+            kind = f"{MAIN}:column#{(column := column + 1)}"
+        elif kind == MARGIN and bounds[index, 1::2].mean() > bottom:
+            kind = f"{MARGIN}:note"
+        ordered.append(replace(blocks[index], type=kind))
+    return ordered
+
+
+def _bounds(block: Block, level: np.ndarray) -> np.ndarray:
+    """Of its words, but within its outline: a stray mark must not make a column seem to span two."""
+    outline = [] if block.polygon is None else [block.polygon @ level[:, :2].T]
+    if block.type in PICTURES or not block.lines:
+        [points] = outline
+    else:
+        points = np.concatenate([box.corners for box in block.boxes]) @ level[:, :2].T
+        points = points.clip(outline[0].min(axis=0), outline[0].max(axis=0)) if outline else points
+    return np.concatenate([points.min(axis=0), points.max(axis=0)])
