@@ -183,18 +183,22 @@ class Reader:
 
     def _find_upright(self, page: np.ndarray, boxes: list[WordBox]) -> tuple[int, list[WordBox]]:
         """The turn that sets a page with these words upright, and the words of the turned page."""
-        rotation = 0
+        rotation, legibilities = 0, self._both_ways_up(page, boxes)
         if not is_surely_level(boxes):
             quarter_turned = turned(page, 90)
-            if is_sideways(boxes, found := self._find_words(quarter_turned)):
-                rotation, boxes, page = 90, found, quarter_turned
-        crops = [Strip.along_words(line).cut(page) for line in sample_lines(boxes)]
-        legibility, flipped = self._legibility(crops), self._legibility([turned(crop, 180) for crop in crops])
-        if is_noise(boxes, max(legibility, flipped)):
+            found = self._find_words(quarter_turned)
+            after_turn = self._both_ways_up(quarter_turned, found)
+            if is_sideways(boxes, found, max(legibilities), max(after_turn)):
+                rotation, boxes, page, legibilities = 90, found, quarter_turned, after_turn
+        if is_noise(boxes, max(legibilities)):
             return 0, []
-        if is_upside_down(rotation, legibility, flipped):
+        if is_upside_down(rotation, *legibilities):
             return rotation + 180, self._find_words(turned(page, 180))
         return rotation, boxes
+
+    def _both_ways_up(self, page: np.ndarray, boxes: list[WordBox]) -> tuple[float, float]:
+        crops = [Strip.along_words(line).cut(page) for line in sample_lines(boxes)]
+        return self._legibility(crops), self._legibility([turned(crop, 180) for crop in crops])
 
     def _legibility(self, crops: Sequence[np.ndarray]) -> float:
         assert not isinstance(self._recogniser, LetterRecogniser)

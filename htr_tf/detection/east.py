@@ -72,9 +72,13 @@ class EastDetector:
             if not best.boxes:
                 break
             scale = min(BEST_HEIGHT / text_height(best.boxes), largest_scale(image))
-            if attempt and (0.8 < scale / best.scale < 1.25 or text_score(best.boxes) < HOPELESS):
+            angle, is_near = text_angle(best.boxes), 0.8 < scale / best.scale < 1.25
+            if (
+                (is_near or text_score(best.boxes) < HOPELESS)
+                if attempt
+                else (is_near and abs(angle) <= MIN_TILT)
+            ):
                 break
-            angle = text_angle(best.boxes)
             best = self._run(image, scale, angle if abs(angle) > MIN_TILT else 0.0)
         return best
 

@@ -18,6 +18,7 @@ MAX_RADIUS = 1.2  # of the group's extent: flatter arcs are read as any bent lin
 MIN_GAIN = 1.4  # how much closer the ink lies to the circle than to any straight line
 MAX_THICKNESS = 0.55  # of the radius
 STRAIGHT = np.radians(3.5)
+SURE_WORD = 0.82
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,10 +34,7 @@ class Ring:
 
 def straight_runs(boxes: Sequence[WordBox]) -> list[WordBox]:
     """The words that stand in a straight line with a neighbour, at about the tilt of the page."""
-    if not boxes:
-        return []
-    tilt = text_angle(boxes)
-    level = [box for box in boxes if abs(box.angle - tilt) < 3 * STRAIGHT]
+    level = _level_words(boxes)
     starts, ends = (np.array([complex(*getattr(box, end)) for box in level]) for end in ("start", "end"))
     angles, paired = np.angle(ends - starts), np.zeros(len(level), bool)
     for index, box in enumerate(level):
@@ -48,17 +46,27 @@ def straight_runs(boxes: Sequence[WordBox]) -> list[WordBox]:
     return [box for box, is_paired in zip(level, paired, strict=True) if is_paired]
 
 
-def find_rings(page: np.ndarray, straight: Sequence[WordBox]) -> Iterator[Ring]:
-    """Rings and parts of rings on a cleaned page. Whether their ink is writing is for the caller to see."""
+def find_rings(page: np.ndarray, boxes: Sequence[WordBox]) -> Iterator[Ring]:
+    """Rings and parts of rings on a cleaned page with these words. Their ink need not be writing."""
     scale = min((WORKING_PIXELS / (page.shape[0] * page.shape[1])) ** 0.5, 1)
-    ink = _left_over(page, straight, scale)
+    ink = _left_over(page, straight_runs(boxes), scale)
+    level = np.zeros_like(ink)  # words that stand alone, as in a table, may fall on a circle by chance
+    for box in _level_words(boxes):
+        if box.score > SURE_WORD:
+            cv2.fillConvexPoly(level, (box.corners * scale).round().astype(np.int32), 1)
     found: list[Ring] = []
     for points in _groups(ink):
-        if any(ring.holds(points).mean() > 0.5 for ring in found):
+        columns, rows = points.astype(int).T
+        if level[rows, columns].mean() > 0.6 or any(ring.holds(points).mean() > 0.5 for ring in found):
             continue
         if ring := _fitted(points):
             found.append(ring)
             yield Ring(ring.centre / scale, ring.inner / scale, ring.outer / scale)
+
+
+def _level_words(boxes: Sequence[WordBox]) -> list[WordBox]:
+    tilt = text_angle(boxes) if boxes else 0.0
+    return [box for box in boxes if abs(box.angle - tilt) < 3 * STRAIGHT]
 
 
 def _left_over(page: np.ndarray, straight: Sequence[WordBox], scale: float) -> np.ndarray:

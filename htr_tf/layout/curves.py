@@ -16,7 +16,8 @@ from htr_tf.recognition.crops import Strip
 STAMP = "StampZone"
 MAX_RINGS = 24
 MAX_ROWS = 240  # of an unrolled ring
-SURE_WORDS = 0.85
+SURE_WORDS, CERTAIN_WORDS = 0.84, 0.92  # between these the recogniser must agree: pictures have arcs too
+LEGIBLE = 0.56
 MIN_SWEEP = np.radians(45)
 STAMP_SWEEP = np.radians(240)  # text that goes this far round is a stamp's, even without a rim
 # In text heights.
@@ -60,9 +61,9 @@ def find_curved_text(
     page: np.ndarray, boxes: Sequence[WordBox], detect: Detect, legibility: Legibility
 ) -> tuple[list[Block], np.ndarray]:
     """A block for each ring of text on a cleaned page with these words, and the page without that text."""
-    straight, blocks = straight_runs(boxes), []
-    for ring in islice(find_rings(page, straight), MAX_RINGS):
-        crossing = [box for box in straight if not _lies_along(box, ring)]
+    blocks = []
+    for ring in islice(find_rings(page, boxes), MAX_RINGS):
+        crossing = [box for box in straight_runs(boxes) if not _lies_along(box, ring)]
         alone = cv2.fillPoly(page.copy(), [_whole(box.corners) for box in crossing], (255, 255, 255))
         if block := _ring_block(alone, ring, detect, legibility):
             blocks.append(block)
@@ -92,13 +93,16 @@ def _ring_block(page: np.ndarray, ring: Ring, detect: Detect, legibility: Legibi
     emptiest = _emptiest_column(picture)
     unrolled, picture = replace(unrolled, start=unrolled.angle(emptiest)), np.roll(picture, -emptiest, axis=1)
     chains = [chain for chain in chain_words(detect(picture)) if _follows_circle(chain, unrolled)]
-    if not chains:
-        return None
     lines = [
         _rolled_up(text, is_inward, unrolled)
         for chain in chains
         for text, is_inward in _texts(chain, _inwardness(chain, picture, unrolled, legibility), unrolled)
     ]
+    crops = [Strip.along_words(line).cut(page) for line in lines]
+    if not lines or (
+        text_score([box for line in lines for box in line]) < CERTAIN_WORDS and legibility(crops) < LEGIBLE
+    ):
+        return None
     sweep = sum(np.ptp(unrolled.angle(np.array(span(chain)))) for chain in chains)
     inked = cv2.dilate(
         (picture.min(axis=2) < 200).view(np.uint8), np.ones((len(picture) // 10 + 1, 1), np.uint8)

@@ -8,6 +8,7 @@ Chain = list[WordBox]
 
 MAX_GAP = 12.0  # in text heights
 MAX_STEP = 0.5  # how far up or down the next word may sit, in text heights
+MARK_COST = 1.5  # words link past a comma or a quotation mark, which stands off their line
 
 
 def chain_words(boxes: list[WordBox]) -> list[Chain]:
@@ -45,6 +46,7 @@ def _links(boxes: list[WordBox]) -> list[tuple[int, int]]:
     centres, heights = (starts + ends) / 2, np.array([box.height for box in boxes])
     usual = text_height(boxes)
     slopes = _local_slopes(centres, ends - starts, usual)
+    is_mark = (ends[:, 0] - starts[:, 0] < 0.7 * usual).astype(float)
     links = []
     for first in range(len(boxes)):
         size = np.clip(np.minimum(heights, heights[first]), 0.8 * usual, None)
@@ -52,7 +54,7 @@ def _links(boxes: list[WordBox]) -> list[tuple[int, int]]:
         expected = ends[first, 1] + gap * (slopes + slopes[first]) / 2
         gap, step = gap / size, np.abs(starts[:, 1] - expected) / size
         possible = (centres[:, 0] > centres[first, 0]) & (gap > -1) & (gap < MAX_GAP) & (step < MAX_STEP)
-        cost = np.abs(gap) + 4 * step
+        cost = np.abs(gap) + 4 * step + MARK_COST * (is_mark + is_mark[first])
         links += [(cost[second], first, int(second)) for second in np.flatnonzero(possible)]
     return [(first, second) for _, first, second in sorted(links)]
 
@@ -73,7 +75,7 @@ def _absorb_strays(chains: list[Chain], height: float) -> list[Chain]:
     for chain in sorted(chains, key=lambda chain: -sum(box.width for box in chain)):
         centres = np.array([box.centre for box in chain])
         small = sum(box.width for box in chain) < 1.2 * height
-        best, best_distance = None, (0.75 if small else 0.4) * height
+        best, best_distance = None, (0.95 if small else 0.4) * height
         for line in lines:
             left, right = span(line)
             if centres[0, 0] < right + height and centres[-1, 0] > left - height:

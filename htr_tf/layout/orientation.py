@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from htr_tf.detection.boxes import WordBox, levelling, text_score
+from htr_tf.detection.boxes import WordBox, levelling, text_score, typical
 from htr_tf.layout.lines import Chain, chain_words
 
 SAMPLE_LINES = 4
@@ -17,14 +17,22 @@ SURELY_LEVEL = 0.86  # the detector scores level writing about 0.9, and sideways
 SIDEWAYS_MARGIN = 0.06
 DOUBTFUL_BOXES, LEGIBLE = 0.8, 0.55
 UPRIGHT_ADVANTAGE = 1.18
+READ_WELL = 0.78
+WORD_SHAPE = 1.7  # width over height
 
 
 def is_surely_level(boxes: Sequence[WordBox]) -> bool:
     return _sureness(boxes) > SURELY_LEVEL
 
 
-def is_sideways(as_given: Sequence[WordBox], after_quarter_turn: Sequence[WordBox]) -> bool:
-    return _sureness(after_quarter_turn) > _sureness(as_given) + SIDEWAYS_MARGIN
+def is_sideways(
+    as_given: Sequence[WordBox], after_quarter_turn: Sequence[WordBox], legibility: float, after_turn: float
+) -> bool:
+    """Lone figures on their sides look like short words, so there the recogniser must agree."""
+    if _sureness(after_quarter_turn) <= _sureness(as_given) + SIDEWAYS_MARGIN:
+        return False
+    shape = typical(after_quarter_turn, [box.width / box.height for box in after_quarter_turn])
+    return shape > WORD_SHAPE or after_turn > legibility * UPRIGHT_ADVANTAGE
 
 
 def is_noise(boxes: Sequence[WordBox], legibility: float) -> bool:
@@ -35,7 +43,8 @@ def is_noise(boxes: Sequence[WordBox], legibility: float) -> bool:
 def is_upside_down(rotation: int, legibility: float, flipped_legibility: float) -> bool:
     if rotation:  # a sideways page is as likely one way as the other
         return flipped_legibility > legibility
-    return flipped_legibility > max(legibility * UPRIGHT_ADVANTAGE, LEGIBLE)
+    # A script that the model does not know scores up to 0.6 either way, so a low score needs a long lead.
+    return flipped_legibility > max(legibility * UPRIGHT_ADVANTAGE, LEGIBLE, (legibility + READ_WELL) / 2)
 
 
 def sample_lines(boxes: Sequence[WordBox]) -> list[Chain]:
