@@ -28,7 +28,7 @@ def main() -> None:
         sheet = page.sheet.scaled(cleaned.shape[1] / page.sheet.image.shape[1])
         began = time.perf_counter()
         found = detector.detect(cleaned)
-        seconds, result = time.perf_counter() - began, tally(sheet.boxes, found)
+        seconds, result = time.perf_counter() - began, tally(sheet, found)
         print(f"{page.name}: {result}, {seconds:.2f} s")
         total += result
         if arguments.pictures:

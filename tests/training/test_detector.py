@@ -21,7 +21,7 @@ from htr_tf.models import GRAPH_FILE, load_model
 from training.detector.annotated import AnnotatedPages
 from training.detector.graph import frozen_graph
 from training.detector.scoring import Tally, tally
-from training.detector.targets import decoded, target_maps
+from training.detector.targets import decoded, east_loss, target_maps
 from training.loading import load_network
 from training.networks.east import build_east
 from training.synthesis.pages.real_lines import cut_words
@@ -73,8 +73,10 @@ def test_loose_outlines_shrink_to_their_ink_in_every_format(inked, kind):
 
 
 def test_unusable_pages_are_named_and_a_set_of_them_is_refused(inked):
-    (inked / "page.xml").write_bytes(formats.export(described(["ақ қар"]), "json"))
-    with pytest.raises(InputError, match="whole lines"):
+    (inked / "page.json").write_text(
+        json.dumps({"lines": [{"polygon": [(400, 300), (700, 300), (700, 350)]}]})
+    )
+    with pytest.raises(InputError, match="holds ink"):
         list(AnnotatedPages(inked))
     for name, content in {
         "good": {"words": [{"polygon": LOOSE[0]}]},
@@ -90,10 +92,57 @@ def test_unusable_pages_are_named_and_a_set_of_them_is_refused(inked):
     assert {problem.name for problem in pages.problems} == {"bare.png", "lost.json", "odd.png", "page.png"}
 
 
+def lettered(image, lefts, y, text="moon"):
+    for left in lefts:
+        cv2.putText(image, text, (left, y), cv2.FONT_HERSHEY_SIMPLEX, 1, 20, 2)
+
+
+def page_of_lines(folder, kind, image, lines, zones=()):
+    """Each line is its text, its right end and its baseline's row."""
+    outlined = [
+        Line(f"l{y}", text, [(10, y - 35), (x, y - 35), (x, y + 15), (10, y + 15)], [(10, y), (x, y)])
+        for text, x, y in lines
+    ]
+    regions = [Region("r", "MainZone", [(0, 0), (400, 0), (400, 200), (0, 200)], outlined), *zones]
+    Image.fromarray(image).save(folder / "page.png")
+    document = Document("page.png", "test", [Page(*image.shape[::-1], regions)])
+    (folder / "page.xml").write_bytes(formats.export(document, kind))
+    (page,) = AnnotatedPages(folder)
+    return page.sheet
+
+
+@pytest.mark.parametrize("kind", ["alto", "page"])
+def test_outlines_of_lines_are_cut_into_words_and_a_doubtful_gap_counts_for_less(tmp_path, kind):
+    image = np.full((256, 416), 240, np.uint8)
+    lettered(image, (20, 140, 260), 60)
+    lettered(image, (20, 140, 260), 140)
+    sheet = page_of_lines(tmp_path, kind, image, [("moon moon moon", 380, 60), ("moon moonmoon", 380, 140)])
+    expected = [(left + 3, y - 7) for y in (60, 140) for left in (20, 140, 260)]
+    assert np.array([box.start for box in sheet.boxes]) == pytest.approx(np.array(expected), abs=3)
+    maps = target_maps(sheet)
+    sure, doubtful = maps[53 // 4], maps[133 // 4]
+    assert doubtful[124 // 4, 6] < 1 <= sure[124 // 4, 6]
+
+
+def test_pictures_are_learned_as_paper_and_unmarked_writing_is_not(tmp_path):
+    image = np.full((512, 832), 240, np.uint8)
+    lettered(image, (20, 140, 260), 60)
+    for y in range(260, 480, 24):
+        lettered(image, (20, 460), y, "moon moon moon")
+    picture = Region("p", "GraphicZone", [(440, 220), (800, 220), (800, 500), (440, 500)])
+    maps = target_maps(page_of_lines(tmp_path, "alto", image, [("a b c", 380, 60)], [picture]))
+    weights = maps[..., 6]
+    assert weights[70:110, 10:60].max() == 0
+    assert weights[70:110, 120:180].min() > 0
+    logits = np.zeros((2, 1, *maps.shape[:2], 6), np.float32)
+    logits[1, 0, maps[..., 6] == 0, 0] = 5
+    assert float(east_loss(logits[0], maps[None])) == pytest.approx(float(east_loss(logits[1], maps[None])))
+
+
 def test_boxes_match_one_to_one_from_half_overlap():
     truth = [level_box(0, 0, 100, 20), level_box(200, 0, 300, 20), level_box(400, 0, 500, 20)]
     found = [level_box(0, 0, 100, 20), level_box(5, 0, 100, 20), level_box(200, 0, 251, 20)]
-    result = tally(truth, [*found, level_box(400, 0, 449, 20)])
+    result = tally(Sheet(np.zeros((1, 1, 3)), truth), [*found, level_box(400, 0, 449, 20)])
     assert result == Tally(true=3, found=4, matched=2)
     assert result.f1 == pytest.approx(4 / 7)
 
@@ -143,7 +192,7 @@ def test_the_shipped_graph_agrees_with_keras_and_with_a_fresh_export():
 def test_the_shipped_detector_finds_the_words_of_an_old_hand(shared_data):
     page = next(iter(AnnotatedPages(shared_data / "pages" / "english-washington.zip")))
     found = EastDetector(load_model("east").folder / GRAPH_FILE).detect(page.sheet.image)
-    assert tally(page.sheet.boxes, found).f1 > 0.8
+    assert tally(page.sheet, found).f1 > 0.8
 
 
 def test_fine_tuning_learns_what_the_pages_mark_as_words(tmp_path):

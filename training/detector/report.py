@@ -96,11 +96,11 @@ def _score(sheets: Sequence[Sheet], folder: Path, start: Model | None) -> tuple[
     """Through the frozen graph, as the reader finds words. Also the pages with most errors, boxes drawn."""
     detector = EastDetector(folder / GRAPH_FILE)
     found = [detector.detect(sheet.image) for sheet in sheets]
-    tallies = [tally(sheet.boxes, boxes) for sheet, boxes in zip(sheets, found, strict=True)]
+    tallies = [tally(sheet, boxes) for sheet, boxes in zip(sheets, found, strict=True)]
     old_f1 = None
     if start:
         old = EastDetector(start.folder / GRAPH_FILE)
-        old_f1 = sum((tally(sheet.boxes, old.detect(sheet.image)) for sheet in sheets), Tally()).f1
+        old_f1 = sum((tally(sheet, old.detect(sheet.image)) for sheet in sheets), Tally()).f1
     total, worst = sum(tallies, Tally()), np.argsort([result.f1 for result in tallies])[:WORST_PAGES]
     score = Score(total.true, total.precision, total.recall, total.f1, old_f1)
     return score, [sheets[index].drawn(found[index]) for index in worst]

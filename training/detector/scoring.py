@@ -8,6 +8,7 @@ import shapely
 from numpy.typing import ArrayLike
 
 from htr_tf.detection.boxes import WordBox
+from training.synthesis.pages.sheet import Sheet
 
 MIN_IOU = 0.5
 
@@ -37,9 +38,14 @@ class Tally:
         return f"F1 {self.f1:.3f} (precision {self.precision:.3f}, recall {self.recall:.3f}, of {self.true})"
 
 
-def tally(truth: Sequence[WordBox], found: Sequence[WordBox]) -> Tally:
-    pairs = matching_polygons([box.corners for box in truth], [box.corners for box in found])
-    return Tally(len(truth), len(found), len(pairs))
+def tally(sheet: Sheet, found: Sequence[WordBox]) -> Tally:
+    """Words whose ends the ground truth leaves open do not count, nor does what is found on them."""
+    truth = [box.corners for box in sheet.boxes if all(box.sure_ends)]
+    unsure = [*sheet.unsure, *(box.corners for box in sheet.boxes if not all(box.sure_ends))]
+    pairs = matching_polygons(truth, [box.corners for box in found])
+    centres = shapely.points(np.reshape([box.centre for box in found], (-1, 2)))
+    excused = set(shapely.STRtree([_shape(points) for points in unsure]).query(centres, "within")[0].tolist())
+    return Tally(len(truth), len(found) - len(excused - set(pairs.values())), len(pairs))
 
 
 def matching_polygons(truth: Sequence[ArrayLike], found: Sequence[ArrayLike]) -> dict[int, int]:

@@ -1,5 +1,7 @@
 """What the detector should answer for a sheet, and how far its answer is from that."""
 
+from collections.abc import Iterable, Iterator
+
 import cv2
 import numpy as np
 import tensorflow as tf
@@ -10,7 +12,7 @@ from training.synthesis.pages.sheet import Sheet, TrueBox
 
 CHANNELS = 8  # score, four distances, angle, the score's weight, the geometry's weight
 GAP_WEIGHT = 3.0  # a few wrong cells between two words lose both
-UNKNOWN = -1.0  # in place of a distance
+DOUBT_WEIGHT = 0.6  # of a gap that may not be a space; at 0, lines of close print come as one box
 
 
 def target_maps(sheet: Sheet) -> np.ndarray:
@@ -23,7 +25,8 @@ def target_maps(sheet: Sheet) -> np.ndarray:
         cv2.fillConvexPoly(near, _band(box, -0.8 * box.x_height), 1, shift=4)
     maps = np.zeros((rows, columns, CHANNELS), np.float32)
     maps[..., 1:5], maps[..., 6] = 1, 1 + (GAP_WEIGHT - 1) * near
-    maps[_doubted(sheet, owner.shape), 6] = 0
+    maps[_covered(_doubtful_gaps(sheet), owner.shape), 6] = DOUBT_WEIGHT
+    maps[_covered(sheet.unsure, owner.shape), 6] = 0
     y, x = np.nonzero(owner)
     if len(y):
         which = owner[y, x] - 1
@@ -34,19 +37,18 @@ def target_maps(sheet: Sheet) -> np.ndarray:
         rarity = np.bincount(which)[which] ** -0.5  # a short word counts for nearly as much as a long one
         weights = [np.clip(7 * rarity, 1, GAP_WEIGHT), rarity]
         maps[y, x] = np.stack([np.ones(len(y)), *np.clip(distances, 0.5, MAX_DISTANCE), -angle, *weights], 1)
-        sure_left, sure_right = np.array([box.sure_ends for box in sheet.boxes])[which].T
-        maps[y[~sure_left], x[~sure_left], 4] = maps[y[~sure_right], x[~sure_right], 2] = UNKNOWN
     return maps
 
 
-def _doubted(sheet: Sheet, shape: tuple[int, ...]) -> np.ndarray:
-    """Cells that may be writing or paper: the sheet's unsure parts, and gaps that may not be spaces."""
-    polygons = list(sheet.unsure)
+def _doubtful_gaps(sheet: Sheet) -> Iterator[np.ndarray]:
     for box in sheet.boxes:
-        square = np.array([[-1, -0.5], [1, -0.5], [1, 0.5], [-1, 0.5]]) * (box.x_height + STRIDE / 2)
-        polygons += [
-            end + square for end, sure in zip((box.start, box.end), box.sure_ends, strict=True) if not sure
-        ]
+        around = np.array([[-1, -0.5], [1, -0.5], [1, 0.5], [-1, 0.5]]) * (box.x_height + STRIDE / 2)
+        yield from (
+            end + around for end, sure in zip((box.start, box.end), box.sure_ends, strict=True) if not sure
+        )
+
+
+def _covered(polygons: Iterable[np.ndarray], shape: tuple[int, ...]) -> np.ndarray:
     mask = np.zeros(shape, np.uint8)
     for polygon in polygons:
         cv2.fillPoly(mask, [(polygon / STRIDE).round().astype(np.int32)], 1)
@@ -87,12 +89,11 @@ def east_loss(logits: tf.Tensor, targets: tf.Tensor) -> tf.Tensor:
 
 
 def _forgiving(truth: tf.Tensor, distances: tf.Tensor) -> tf.Tensor:
-    """Where a word runs out of the picture, any end beyond the edge is right. So is any unknown end."""
+    """Where a word runs out of the picture, any end beyond the edge is right."""
     left = tf.range(tf.shape(truth)[2], dtype=tf.float32) * STRIDE + 1
     unlimited = tf.fill(tf.shape(left), MAX_DISTANCE)
     edges = tf.stack([unlimited, left[::-1] + STRIDE, unlimited, left], -1)
-    answer = tf.stop_gradient(distances)
-    return tf.where(truth > edges, tf.maximum(answer, edges), tf.where(truth == UNKNOWN, answer, truth))
+    return tf.where(truth > edges, tf.maximum(tf.stop_gradient(distances), edges), truth)
 
 
 def _area(distances: tf.Tensor) -> tf.Tensor:

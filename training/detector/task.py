@@ -91,5 +91,5 @@ def _tally(answer: Callable, sheets: Sequence[Sheet]) -> Tally:
             maps[0].numpy() for maps in answer(canvas[None] - np.array(MEAN_RGB, np.float32))
         )
         found = decode_maps(score, np.dstack([distances, angle]).transpose(2, 0, 1))
-        total += tally(sheet.boxes, [box.transformed(to_image) for box in found])
+        total += tally(sheet, [box.transformed(to_image) for box in found])
     return total

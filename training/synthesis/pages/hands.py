@@ -22,7 +22,7 @@ from training.synthesis.words import WordSource
 
 REAL_LINES = ("lines/french-peraire.zip", "lines/german-dhsd.zip")
 MIX = {"pen": 54.0, "capitals": 8.0, "script font": 24.0, "print font": 14.0}
-OLD_SHARE, SPACED_SHARE, REAL_SHARE = 0.22, 0.05, 0.17
+OLD_SHARE, SPACED_SHARE, REAL_SHARE = 0.34, 0.06, 0.12
 SCRIPT_SHARES = {"bn": 0.17, "kn": 0.08, "ta": 0.08}  # of passages, where there are fonts for them
 PASSAGE_WORDS = 14
 STOCK = 150  # passages
@@ -102,7 +102,7 @@ class Hands:
             random_style(rng),
             slant=rng.uniform(0.4, 1.15),
             width=rng.uniform(1.0, 1.7),
-            gap=rng.uniform(0.1, 0.5),
+            gap=rng.uniform(0.1, 0.7),
             joining=rng.choice([0.8, 0.95, 1]),
             block_bias=0.01,
             ascent=rng.uniform(1.0, 2.1),
@@ -113,7 +113,10 @@ class Hands:
         )
         write, swell = self._source.writer(style).write, int(rng.integers(1, 5))
         texts = self._source.texts.words(pick(("en", "en", "ru"), rng), PASSAGE_WORDS)
-        return [_with_quill(write(text), swell) for text in texts]
+        words = [_with_quill(write(text), swell) for text in texts]
+        # In a bleached scan the hairlines all but vanish, and a word seems to fall apart.
+        bleached = (255 * np.linspace(0, 1, 256) ** max(1, rng.uniform(0.3, 2.6))).astype(np.uint8)
+        return [replace(word, ink=cv2.LUT(word.ink, bleached)) for word in words]
 
     def _spaced_capitals(self) -> list[Word]:
         rng = self.rng
