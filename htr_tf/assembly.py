@@ -15,7 +15,7 @@ from htr_tf.recognition.crops import Strip
 from htr_tf.recognition.reading import Reading
 
 SURE_BOX = 0.8  # the detector's score
-SURE_RED_BOXES = 0.88
+VERY_SURE_BOXES = 0.88
 SURE_TEXT = 0.4  # the recogniser's confidence
 # Regions of other types are dropped when nothing in them can be read.
 WORDLESS_ZONES = ("GraphicZone", "StampZone", "SealZone", "MusicZone", "DropCapitalZone")
@@ -52,8 +52,13 @@ def is_writing(strip: Strip, reading: Reading, block: Block) -> bool:
     """False for a paper edge, a rule or a smudge: no letter or digit, or neither network is sure of it."""
     if block.cells:  # a lone dash or plus is an entry
         return bool(reading.text)
-    sure = max(box.score for box in strip.boxes) > SURE_BOX or reading.confidence > SURE_TEXT
-    return sure and any(character.isalnum() for character in reading.text)
+    if block.type in ("GraphicZone", "MusicZone"):  # hatching and staves look like words to the detector
+        looks_written = text_score(strip.boxes) > VERY_SURE_BOXES
+    else:
+        looks_written = max(box.score for box in strip.boxes) > SURE_BOX
+    return (looks_written or reading.confidence > SURE_TEXT) and any(
+        character.isalnum() for character in reading.text
+    )
 
 
 def with_red_notes(blocks: list[ReadBlock], red: list[ReadBlock]) -> list[ReadBlock]:
@@ -63,7 +68,7 @@ def with_red_notes(blocks: list[ReadBlock], red: list[ReadBlock]) -> list[ReadBl
     for strip, reading in (line for block in red for line in block.lines):
         # Ticks and underlinings look like single letters; a mark such as 5 is a digit.
         is_text = sum(map(str.isalnum, reading.text)) > 2 or any(map(str.isdigit, reading.text))
-        if is_text and (reading.confidence > SURE_TEXT or text_score(strip.boxes) > SURE_RED_BOXES):
+        if is_text and (reading.confidence > SURE_TEXT or text_score(strip.boxes) > VERY_SURE_BOXES):
             middle = strip.baseline.mean(axis=0)
             note = above if middle[1] < top - strip.height / 2 else others
             (_stamp_at(blocks, middle) or note).lines.append((strip, reading))
@@ -134,13 +139,9 @@ def _enclosing(outline: np.ndarray, strips: Sequence[Strip]) -> np.ndarray:
     if not beyond:
         return outline
     slack = float(np.median([strip.height for strip in strips])) / 8
-    whole = (
-        shapely.union_all([zone, *beyond])
-        .buffer(9 * slack, join_style="bevel")
-        .buffer(-8 * slack, join_style="mitre")
-    )
+    whole = shapely.union_all([zone, *beyond]).buffer(5 * slack).buffer(-4 * slack)  # closes the gaps too
     whole = whole if isinstance(whole, shapely.Polygon) else whole.convex_hull
-    return shapely.get_coordinates(whole.exterior.simplify(slack))[:-1]
+    return shapely.get_coordinates(whole.exterior.simplify(slack / 2))[:-1]
 
 
 def fill_line(line: Line, strip: Strip, reading: Reading, frame: Frame) -> Line:

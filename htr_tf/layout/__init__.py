@@ -1,4 +1,4 @@
 """From word boxes to lines and regions in reading order."""
 
 SEGMENTERS = ("trained", "basic")
-DEFAULT_SEGMENTER = "basic"
+DEFAULT_SEGMENTER = "trained"

@@ -9,26 +9,32 @@ import shapely
 from htr_tf.detection.boxes import WordBox, text_height
 from htr_tf.layout.blocks import MAIN, MARGIN, TABLE
 from htr_tf.layout.order import side_by_side
-from htr_tf.layout.zone_maps import GRAPHIC, RUNNING_TITLE, TITLE_PAGE, Zone
+from htr_tf.layout.zone_maps import GRAPHIC, INITIAL, RUNNING_TITLE, TITLE_PAGE, Zone
 
-SURE_WORD = 0.85  # the detector's score
+SURE_WORD = 0.8  # the detector's score
 MOST_WRITING = 0.3  # of a picture's area
 PITCH = 1.6  # in text heights
 MOST_CROSSING = 0.45  # of the lines at a gutter; words cross any other upright line more often
+SURE_GUTTER = 20  # lines; across a longer one it is the detector that has run words together
 WIDEST_SLICE = 0.45  # of the widest column
 
 
 def mended(zones: Sequence[Zone], boxes: list[WordBox], edges: shapely.Geometry) -> list[Zone]:
     """`edges` are the image's left and right sides."""
     if not boxes:
-        return list(zones)
+        return [zone for zone in zones if zone.type != INITIAL]
     height = text_height(boxes)
     zones = [zone for zone in zones if zone.type != GRAPHIC or not _is_writing(zone, boxes)]
     zones = _title_page_or_not(zones, boxes)
     zones = _joined(zones, MAIN, lambda first, second, _: _is_false_gutter(first, second, boxes, height))
     zones = _with_slices(zones, edges, height)
     zones = _joined(zones, MAIN, _is_one_column)
-    return _joined(zones, RUNNING_TITLE, lambda first, second, _: first.shape.distance(second.shape) < height)
+    for kind in (RUNNING_TITLE, TABLE):
+        zones = _joined(zones, kind, lambda first, second, _: first.shape.distance(second.shape) < height)
+    texts = [zone.shape for zone in zones if zone.type in (MAIN, TITLE_PAGE)]
+    return [
+        zone for zone in zones if zone.type != INITIAL or shapely.dwithin(zone.shape, texts, height).any()
+    ]
 
 
 def _within(zone: Zone, boxes: list[WordBox]) -> list[WordBox]:
@@ -42,14 +48,14 @@ def _is_writing(zone: Zone, boxes: list[WordBox]) -> bool:
 
 
 def _title_page_or_not(zones: list[Zone], boxes: list[WordBox]) -> list[Zone]:
-    """A page is one or the other, and a title page is one zone."""
+    """A title page is one zone, with neither main text nor tables."""
     titles = [zone for zone in zones if zone.type == TITLE_PAGE]
     if not titles:
         return zones
     in_titles, in_main = (
         sum(len(_within(zone, boxes)) for zone in zones if zone.type == kind) for kind in (TITLE_PAGE, MAIN)
     )
-    if in_titles <= in_main:
+    if in_titles <= in_main or any(zone.type == TABLE for zone in zones):
         return [zone for zone in zones if zone.type != TITLE_PAGE]
     return [_union(titles), *(zone for zone in zones if zone.type not in (TITLE_PAGE, MAIN))]
 
@@ -77,7 +83,7 @@ def _is_false_gutter(first: Zone, second: Zone, boxes: list[WordBox], height: fl
     sides = near.argmin(axis=0)
     crossing = (sides[:, 0] != sides[:, 1]) & (near.min(axis=0) < height).all(axis=1)
     lines = (bounds[:, 3].min() - bounds[:, 1].max()) / (PITCH * height)
-    return bool(crossing.sum() > MOST_CROSSING * lines)
+    return bool(lines < SURE_GUTTER and crossing.sum() > MOST_CROSSING * lines)
 
 
 def _is_one_column(first: Zone, second: Zone, others: list[Zone]) -> bool:

@@ -1,4 +1,4 @@
-"""Shares a page's word boxes out among its zones, so that none is lost. Lengths are in text heights."""
+"""Shares a level page's word boxes out among its zones. Lengths are in text heights."""
 
 from collections.abc import Sequence
 
@@ -17,11 +17,10 @@ NOWHERE = -1
 SLACK = 0.4  # a zone's outline is only so exact
 WORD_GAP = 2.0
 TIGHT_GAP = 0.8
-LONGEST_WORD = 12.0
 
 
 def share_out(zones: Sequence[Zone], boxes: list[WordBox]) -> tuple[list[list[WordBox]], list[WordBox]]:
-    """Each zone's words, and those that stand beside them all. The page is level."""
+    """Each zone's words, and those that stand beside them all."""
     if not (zones and boxes):
         return [[] for _ in zones], boxes
     height, types = text_height(boxes), [zone.type for zone in zones]
@@ -59,7 +58,7 @@ def _cut_at_gutters(boxes: list[WordBox], columns: np.ndarray, height: float) ->
     pieces = []
     for place, box in enumerate(boxes):
         spans = sorted(fractions[own][[0, -1]].tolist() for own in inside[holds[:, place], place])
-        if len(spans) == 2 and box.score < 1 and box.width < LONGEST_WORD * height:
+        if len(spans) == 2 and box.score < 1:
             pieces += [cut(box, 0, spans[0][1]), cut(box, spans[1][0], 1)]
         else:
             pieces.append(box)

@@ -152,7 +152,8 @@ def empty_pages():
 
 @pytest.mark.parametrize("kind", empty_pages())
 def test_a_page_without_writing_gives_no_text(reader, kind):
-    assert reader.read(empty_pages()[kind]).pages[0].regions == []
+    regions = reader.read(empty_pages()[kind]).pages[0].regions
+    assert [region for region in regions if region.lines or region.type != "GraphicZone"] == []
 
 
 def test_the_morphology_detector_finds_the_lines(notebook, truth, assert_reads):

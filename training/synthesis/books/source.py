@@ -13,7 +13,7 @@ from training.synthesis.pages.sheet import turning
 from training.synthesis.texts import pick
 from training.synthesis.wear import noise_field
 
-KINDS = ["bengali"] * 6 + ["early"] * 5 + ["modern"] * 3 + ["notebook"] * 3 + ["crop"] * 3
+KINDS = ["bengali"] * 6 + ["early"] * 5 + ["modern"] * 3 + ["notebook"] * 3 + ["crop"] * 4
 ZONES = [
     *("MainZone", "MarginTextZone", "NumberingZone", "RunningTitleZone", "QuireMarksZone"),
     *("GraphicZone", "DropCapitalZone", "StampZone", "TableZone", "TitlePageZone"),
@@ -59,14 +59,15 @@ class BookSource:
 
     def _leaves(self, kind: str, count: int) -> list[Leaf]:
         rng = self._rng
-        shape = rng.uniform(0.58, 0.8) if kind != "crop" else np.exp(rng.uniform(-0.3, 1.4))
+        shape = np.exp(rng.uniform(-0.3, pick((0.6, 1.4), rng))) if kind == "crop" else rng.uniform(0.58, 0.8)
         height = round(HEIGHT * min(1, (0.7 / shape) ** 0.5))
         leaves = [Leaf(height, round(height * shape), rng) for _ in range(count)]
         if kind in ("notebook", "crop"):
-            hand = self._ribbons.draw("hand" if rng.random() < 0.85 else pick(("print", "bengali"), rng))
+            script = "hand" if rng.random() < 0.72 else pick(("print", "print", "bengali"), rng)
+            hand = self._ribbons.draw(script)
             lines = rng.uniform(14, 36) if kind == "notebook" else max(1.3, rng.uniform(3, 20) / shape)
             for leaf in leaves:
-                write_page(leaf, hand, lines, kind == "crop")
+                write_page(leaf, hand, lines, kind == "crop", script != "hand")
         else:
             design = random_design(kind, self._ribbons, height)
             for leaf in leaves:
@@ -88,13 +89,19 @@ def _placed(page: ZonedPage, unsteadiness: float, is_crop: bool, rng: np.random.
     """A little askew, on a ground that may show round it."""
     size = np.array(page.image.shape[1::-1])
     corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * size
-    border = rng.uniform(0, 0.09, 2) * size * (not is_crop and rng.random() < 0.5)
+    border = rng.uniform(0, pick((0.06, 0.09, 0.22), rng), 2) * size * (not is_crop and rng.random() < 0.5)
     moved = corners + border + rng.normal(0, unsteadiness, (4, 2)) * size * pick((0.5, 1, 2.5), rng)
     view = cv2.getPerspectiveTransform(corners.astype(np.float32), moved.astype(np.float32))
     ground = (pick((255, 255, 20, rng.uniform(0, 255)), rng),) * 3
     image = cv2.warpPerspective(
         page.image, view, (size + 2 * border).astype(int).tolist(), borderValue=ground
     )
+    if border.any() and rng.random() < 0.4:  # a desk's grain
+        grain = cv2.convertScaleAbs(
+            noise_field(image.shape[:2], rng.uniform(1.5, 9), rng), alpha=rng.uniform(10, 60)
+        )
+        cv2.fillConvexPoly(grain, moved.astype(np.int32), 0)
+        image = cv2.subtract(image, cv2.merge([grain] * 3))
     return ZonedPage(image, [zone.mapped(view) for zone in page.zones])
 
 

@@ -1,4 +1,4 @@
-"""Handwritten pages. Dates, headings and lists in a notebook are all main text."""
+"""Notebook pages, notes and close crops: their dates, headings and lists are all main text."""
 
 import numpy as np
 
@@ -7,17 +7,20 @@ from training.synthesis.books.leaf import Box, Leaf
 from training.synthesis.books.ribbons import Ribbon
 from training.synthesis.texts import pick
 
+BLANK_SHARE = 0.06
 RULING_INKS = ((1, 1, 1), (1, 0.8, 0.4), (0.7, 0.9, 0.5))
 
 
-def write_page(leaf: Leaf, hand: Ribbon, lines: float, is_crop: bool) -> None:
+def write_page(leaf: Leaf, hand: Ribbon, lines: float, is_crop: bool, is_printed: bool) -> None:
     """`lines` would fill the leaf. A crop has no margins, and so nothing that stands in them."""
     rng, pitch = leaf.rng, leaf.height / lines
     hand = hand.sized(pitch / rng.uniform(2.4, 4.6))
     margins = rng.uniform(-0.01, 0.07, 4) if is_crop else rng.uniform(0.02, 0.16, 4)
     left, top, right, bottom = np.abs((0, 0, 1, 1) - margins) * np.tile((leaf.width, leaf.height), 2)
-    if rng.random() < 0.65:
+    if rng.random() < (0.1 if is_printed else 0.65):
         _rule(leaf, top, pitch)
+    if rng.random() < BLANK_SHARE:
+        return
     if not is_crop:
         if top > 1.5 * pitch and rng.random() < 0.3:
             x = leaf.width * pick((0.05, 0.93, 0.93), rng)
@@ -26,11 +29,11 @@ def write_page(leaf: Leaf, hand: Ribbon, lines: float, is_crop: bool) -> None:
             add_stamp(leaf, hand)
         if rng.random() < 0.3:
             bottom = rng.uniform(top + 2 * pitch, bottom)
-    if bottom - top > 10 * pitch and rng.random() < 0.12:
-        start = top + pitch * int(rng.integers(0, 5))
-        end = rng.uniform(start + 4 * pitch, bottom)
+    if bottom - top > 7 * pitch and rng.random() < (0.55 if is_printed else 0.14):
+        start = top + pitch * pick((0, 1, 1, 2), rng)
+        end = rng.uniform(max(start + 4 * pitch, (start + bottom) / 2), bottom)
         leaf.mark("MainZone", _passage(leaf, hand, (left, top, right, start), pitch))
-        add_table(leaf, hand, (left, start + 0.6 * pitch, right, end), ruled=True)
+        add_table(leaf, hand, (left, start + 0.6 * pitch, right, end), ruled=not is_printed)
         top = top + pitch * np.ceil((end - top) / pitch + 0.3)
     halves = right - left > 50 * hand.x_height and lines > 8 and rng.random() < 0.1
     middle = (left + right) / 2
