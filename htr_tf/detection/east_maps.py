@@ -7,7 +7,7 @@ from htr_tf.detection.boxes import WordBox
 
 STRIDE = 4
 THRESHOLD = 0.5
-BRIDGE = 0.25  # between two patches in a row this is a pen lift; a space scores lower
+BRIDGE = 0.42  # between two patches in a row this is a pen lift; a space scores lower
 MIN_PEAK = 0.7  # a patch that is nowhere surer than this is a smudge
 MAX_OVERLAP = 0.4
 MAX_LENGTH = 22  # of a patch, in its own thickness

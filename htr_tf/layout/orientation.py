@@ -37,7 +37,7 @@ def is_sideways(
 
 def is_noise(boxes: Sequence[WordBox], legibility: float) -> bool:
     """Grain and specks yield boxes, but no way up makes either network sure of them."""
-    return _sureness(boxes) < DOUBTFUL_BOXES and legibility < LEGIBLE
+    return not boxes or (text_score(boxes) < DOUBTFUL_BOXES and legibility < LEGIBLE)
 
 
 def is_upside_down(rotation: int, legibility: float, flipped_legibility: float) -> bool:
@@ -69,4 +69,5 @@ def turn_of(page: np.ndarray, rotation: int) -> np.ndarray:
 
 
 def _sureness(boxes: Sequence[WordBox]) -> float:
-    return text_score(boxes) if boxes else 0.0
+    """A box or two prove little: from far enough off, a sideways paragraph looks like one word."""
+    return text_score(boxes) - 0.15 / len(boxes) if boxes else 0.0
