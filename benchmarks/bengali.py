@@ -68,7 +68,7 @@ def in_order(page: Page, boxes: Sequence[Box]) -> int:
 
 
 def damages() -> dict[str, Callable[[np.ndarray], np.ndarray]]:
-    """Written apart from the synthesis that the model learned from."""
+    """Kinds of damage that the synthesis has too, but made by other code."""
     rng = np.random.default_rng(0)
 
     def binarised(level: int) -> Callable[[np.ndarray], np.ndarray]:

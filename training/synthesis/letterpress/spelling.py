@@ -59,7 +59,7 @@ def _verbs() -> Iterator[tuple[str, str]]:
                 yield stem + joint + short, root + ("ই" + long[1:] if is_open and root != "গ" else long)
 
 
-LITERARY = dict(_verbs()) | dict(map(tuple, _table(_WORDS)))
+LITERARY = dict(_verbs()) | dict(entry.split(":") for entry in _WORDS.split())
 _WORD = re.compile("[ঁ-ৎ]+")
 
 

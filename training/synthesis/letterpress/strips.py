@@ -72,7 +72,8 @@ class BengaliStrips:
     def _line(self, width: float) -> tuple[np.ndarray, list[str]]:
         rng, compositor = self._rng, self._words.compositor()
         space = BODY * rng.triangular(0.35, 0.65, 1.5)
-        parts, words = [np.zeros((ROWS, 6), np.uint8)], []
+        parts = [np.zeros((ROWS, 6), np.uint8)]
+        words: list[str] = []
         while width > 2 * BODY or not words:
             words.append(next(compositor.texts))
             gap = space * rng.uniform(0.8, 1.25)

@@ -13,10 +13,14 @@ def printed(ink: np.ndarray, x_height: float, rng: np.random.Generator) -> np.nd
     if rng.random() < 0.15:  # the other side of the leaf
         verso = np.roll(image[:, ::-1], rng.integers(len(image)), 0)
         image = np.maximum(
-            image, _blurred(verso, x_height * rng.uniform(0.03, 0.09)) * rng.uniform(0.15, 0.5)
+            image, _blurred(verso, x_height * rng.uniform(0.03, 0.09)) * rng.uniform(0.15, 0.6)
         )
     if rng.random() < 0.25:
         _speckle(image, x_height, rng)
+    if rng.random() < 0.12:  # the grain of the film, where a threshold has turned it into dots
+        grain = noise_field(image.shape, x_height * rng.uniform(0.05, 0.13), rng)
+        image[grain > rng.uniform(1.15, 2)] = rng.uniform(0.7, 1.1)
+        image[grain < -rng.uniform(1.15, 2)] = 0
     if rng.random() < 0.22:  # a coarse scan
         scale = min(rng.uniform(10, 22) / x_height, 0.95)
         image = resize(image, image.shape[1] * scale, image.shape[0] * scale)
@@ -43,6 +47,8 @@ def _impression(ink: np.ndarray, x_height: float, rng: np.random.Generator) -> n
     solid = np.percentile(image[::3, ::3], 98) + 0.05
     starved = rng.random() < 0.3
     level = solid * (rng.triangular(0.52, 0.58, 0.8) if starved else rng.triangular(0.18, 0.48, 0.6))
+    if rng.random() < 0.06:  # flooded
+        level = solid * rng.uniform(0.1, 0.22)
     image *= 1 + rng.uniform(0.02, 0.17) * noise_field(ink.shape, x_height * rng.uniform(0.07, 0.16), rng)
     image *= 1 + rng.uniform(0.02, 0.2) * noise_field(ink.shape, x_height * rng.uniform(0.25, 0.9), rng)
     image = np.clip((image - level) * rng.uniform(3, 8) + 0.5, 0, 1) * (image > 0.08)
