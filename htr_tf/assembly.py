@@ -9,8 +9,9 @@ import shapely
 
 from htr_tf.detection.boxes import text_score
 from htr_tf.document import Cell, Line, Page, Polygon, Region, Word
-from htr_tf.layout.blocks import MARGIN, Block
+from htr_tf.layout.blocks import MAIN, MARGIN, Block
 from htr_tf.layout.curves import STAMP
+from htr_tf.layout.paragraphs import paragraph_starts
 from htr_tf.recognition.crops import Strip
 from htr_tf.recognition.reading import Reading
 
@@ -116,6 +117,9 @@ def _region(read: ReadBlock, frame: Frame, name: str) -> Region:
         line = Line(f"{name}_l{place}", "", frame.polygon(strip.polygon), frame.polygon(strip.baseline))
         line.cell = places[strip.boxes[0]] if places else None
         lines.append(fill_line(line, strip, reading, frame))
+    if block.type.startswith(MAIN):
+        for start in paragraph_starts([list(strip.boxes) for strip, _ in read.lines]):
+            lines[start].starts_paragraph = True
     if block.polygon is None:
         corners = np.concatenate([line.polygon for line in lines]).astype(np.int32)
         polygon = [(x, y) for x, y in cv2.convexHull(corners)[:, 0].tolist()]

@@ -6,7 +6,8 @@ start at the writing's top left corner and run clockwise, whichever way the page
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from pathlib import Path
 
 Point = tuple[int, int]
@@ -35,6 +36,7 @@ class Line:
     words: list[Word] = field(default_factory=list)  # an imported line may have text and no words
     type: str = ""  # an imported line's label, such as HeadingLine
     cell: tuple[int, int] | None = None  # in a table, the row and column of its cell
+    starts_paragraph: bool = False  # a new one, within its region
 
 
 @dataclass
@@ -90,9 +92,26 @@ class Region:
         return _text(self.lines)
 
     @property
+    def paragraphs(self) -> list["Region"]:
+        """The region in parts, one for each paragraph. A table stays whole."""
+        starts = [
+            place
+            for place, line in enumerate(self.lines)
+            if place and line.starts_paragraph and not self.cells
+        ]
+        return [
+            replace(self, lines=self.lines[start:end])
+            for start, end in pairwise([0, *starts, len(self.lines)])
+        ]
+
+    @property
     def flowing_text(self) -> str:
-        """One paragraph, or a table's rows, with the words that were hyphenated across lines joined."""
-        return self.text if self.cells else _flowing(self.text)
+        """Paragraphs, or a table's rows, with the words that were hyphenated across lines joined."""
+        return (
+            self.text
+            if self.cells
+            else "\n\n".join(_flowing(part.text) for part in self.paragraphs if part.text)
+        )
 
 
 @dataclass

@@ -164,7 +164,7 @@ class Reader:
             cleaned, red_marks = split_red_marks(straight)
             boxes = self._find_words(cleaned)
         rotation, boxes = self._find_upright(cleaned, boxes)
-        blocks, upright = lay_out(boxes, turned(cleaned, rotation), self._segmenter)
+        blocks, upright = lay_out(boxes, turned(cleaned, rotation), self._segmenter, turned(whole, rotation))
         read = self._read_blocks(upright, blocks)
         if red_marks is not None:
             red_marks = turned(red_marks, rotation)

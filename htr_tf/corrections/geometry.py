@@ -64,6 +64,7 @@ def part_of_line(line: Line, words: list[Word]) -> Line:
         polygon=_rounded(np.concatenate([top, bottom[::-1]])),
         baseline=_rounded(baseline),
         words=words,
+        starts_paragraph=line.starts_paragraph and words[0] is line.words[0],
     )
 
 

@@ -92,6 +92,7 @@ class Sheet:
         """Puts a fresh reading in a line's place. Text that the user typed there stays."""
         region, line = self._find(line_id)
         region.lines[region.lines.index(line)] = fresh = renamed(read_in_box, line_id)
+        fresh.starts_paragraph = line.starts_paragraph
         settle(region, fresh)
         edit = self.edit_of(line)
         self._keep(line_id, replace(edit, former_box=edit.former_box or line.polygon))

@@ -1,4 +1,4 @@
-"""A Word file: a paragraph or a table for each region, with the page's own line breaks."""
+"""A Word file: the page's paragraphs and tables, with its own line breaks."""
 
 import io
 import zipfile
@@ -31,7 +31,9 @@ def write(document: Document) -> bytes:
 
     for place, page in enumerate(document.pages):
         language = language_of(page.text)
-        regions = [region for region in page.regions if region.text] or [Region("", "", [])]
+        regions = [part for region in page.regions for part in region.paragraphs if part.text] or [
+            Region("", "", [])
+        ]
         for index, region in enumerate(regions):
             is_table = 0 < region.shape[1] <= _MAX_COLUMNS
             # An empty paragraph carries the page break before a table, and keeps two tables from joining.

@@ -1,4 +1,4 @@
-"""Plain text with one paragraph for each region."""
+"""Plain text with each paragraph on one line."""
 
 from htr_tf.document import Document
 

@@ -37,6 +37,7 @@ class _Remark(msgspec.Struct):
     confidence: float | UnsetType | None = UNSET
     polygon: Polygon | UnsetType = UNSET
     baseline: Polygon | UnsetType = UNSET
+    starts_paragraph: bool | UnsetType = UNSET
     cells: list[Cell] | UnsetType = UNSET
 
 

@@ -50,7 +50,8 @@ def _write_region(surface: Element, division: Element, region: Region, page_name
     area = _add_zone(surface, region, page_name)
     links = {"type": area.get("type"), "facs": f"#{area.get(_XML_ID)}"}
     if not region.cells:
-        _write_lines(area, add(division, "ab", "\n", **links), region.lines, page_name)
+        for paragraph in region.paragraphs:
+            _write_lines(area, add(division, "ab", "\n", **links), paragraph.lines, page_name)
         return
     height, width = region.shape
     table = add(division, "table", **links, rows=height, cols=width)

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from htr_tf.detection.boxes import text_height
+from htr_tf.detection.boxes import levelling, text_angle, text_height
 from htr_tf.layout.lines import Chain, core_at, span
 
 INDENT, MAX_INDENT = 0.6, 6.0
@@ -13,18 +13,23 @@ GAP, WIDE_GAP = 1.55, 2.6  # of the usual step from line to line
 
 
 def split_paragraphs(lines: list[Chain]) -> list[list[Chain]]:
-    """The lines are level and in order, and stay so."""
+    return [lines[start:end] for start, end in pairwise([0, *paragraph_starts(lines), len(lines)])]
+
+
+def paragraph_starts(lines: list[Chain]) -> list[int]:
+    """Which of a column's lines begin a paragraph, other than the first."""
     if len(lines) < 3:
-        return [lines]
-    height = text_height([box for line in lines for box in line])
+        return []
+    boxes = [box for line in lines for box in line]
+    height, level = text_height(boxes), levelling(text_angle(boxes))
+    lines = [[box.transformed(level) for box in line] for line in lines]
     lefts, rights = np.array([span(line) for line in lines]).T / height
     steps = np.array([_step(upper, lower) for upper, lower in pairwise(lines)]) / height
     pitch = max(float(np.median(steps)), 1.0)
     is_apart = steps > GAP * pitch
     if is_apart.sum() > max(len(lines) / 3, 1):  # a hand that spaces its lines freely
         is_apart = steps > WIDE_GAP * pitch
-    starts = np.flatnonzero(is_apart | _follow_an_end(lefts, rights)) + 1
-    return [lines[start:end] for start, end in pairwise([0, *starts.tolist(), len(lines)])]
+    return (np.flatnonzero(is_apart | _follow_an_end(lefts, rights)) + 1).tolist()
 
 
 def _step(upper: Chain, lower: Chain) -> float:

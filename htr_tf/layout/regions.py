@@ -53,11 +53,21 @@ def order_lines(lines: list[Chain]) -> list[Chain]:
     while left_over:
         # Fewest lines still above it: none, unless crossing lines make a cycle.
         index = min(left_over, key=lambda index: (waiting[index], levels[index], index))
+        same_row = (
+            other for other in left_over if not waiting[other] and _leads_to(lines[other], lines[index])
+        )
+        index = min(same_row, key=lambda other: spans[other][0], default=index)
         left_over.remove(index)
         order.append(lines[index])
         for lower in below[index]:
             waiting[lower] -= 1
     return order
+
+
+def _leads_to(first: Chain, second: Chain) -> bool:
+    """Whether they are pieces of one row, in this order."""
+    (x, y), (next_x, next_y) = first[-1].end, second[0].start
+    return bool(x <= next_x and abs(next_y - y) < 0.6 * max(first[-1].height, second[0].height))
 
 
 def _blocks(

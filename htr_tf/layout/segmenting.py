@@ -32,17 +32,21 @@ def open_segmenter(choice: str | Path, threads: int | None = None) -> Segmenter:
     return TrainedSegmenter(model, threads)
 
 
-def lay_out(boxes: list[WordBox], page: np.ndarray, segmenter: Segmenter) -> tuple[list[Block], np.ndarray]:
-    """The blocks of a cleaned, upright image in reading order, and the image to read them from."""
+def lay_out(
+    boxes: list[WordBox], page: np.ndarray, segmenter: Segmenter, with_red: np.ndarray | None = None
+) -> tuple[list[Block], np.ndarray]:
+    """The blocks of a cleaned, upright image in reading order, and the image to read them from.
+
+    `with_red` is the image before its red ink was set apart: a segmenter has to see stamps and initials.
+    """
+    shown = page if with_red is None else with_red
     spine = find_spine(boxes, page)
-    if spine is None:
-        return _lay_out_page(find_tables(boxes, page), page, segmenter)
     whole = find_tables(boxes, page)
-    if any(_lies_across(table, whole, spine) for table in whole.blocks):
-        return _lay_out_page(whole, page, segmenter)
+    if spine is None or any(_lies_across(table, whole, spine) for table in whole.blocks):
+        return _lay_out_page(whole, shown, segmenter)
     blocks, readable = [], np.full_like(page, 255)
-    for leaf in leaves(boxes, page, spine):
-        own, picture = _lay_out_page(find_tables(leaf.boxes, leaf.page), leaf.page, segmenter)
+    for leaf, seen in zip(leaves(boxes, page, spine), leaves(boxes, shown, spine), strict=True):
+        own, picture = _lay_out_page(find_tables(leaf.boxes, leaf.page), seen.page, segmenter)
         blocks += [block.transformed(np.array([[1.0, 0, leaf.left], [0, 1, 0]])) for block in own]
         place = readable[:, leaf.left : leaf.left + picture.shape[1]]
         np.minimum(place, picture, out=place)

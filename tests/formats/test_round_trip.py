@@ -31,7 +31,8 @@ types = st.sampled_from(["MainZone", "MainZone:column#1", "MarginTextZone", "Mai
 def lines(draw):
     members = draw(st.lists(words, max_size=3))
     text = draw(st.sampled_from([" ", "  "])).join(word.text for word in members) if members else draw(texts)
-    return Line(draw(ids), text, draw(polygons), draw(polygons), draw(confidences), members, draw(types))
+    line = Line(draw(ids), text, draw(polygons), draw(polygons), draw(confidences), members, draw(types))
+    return replace(line, starts_paragraph=draw(st.booleans()))
 
 
 @st.composite
@@ -152,6 +153,17 @@ def test_text_docx_and_tei_keep_lines_and_pages(typeset):
     assert [each.tail.strip() for each in tei.iter("{*}lb")] == ["қазақ кі-", 'тап <&">', "соңы"]
     assert len(tei.findall(".//{*}pb")) == 3
     assert {link[1:] for link in tei.xpath("//@facs")} == set(tei.xpath("//@xml:id"))
+
+
+def test_a_region_keeps_its_paragraphs(typeset):
+    document = typeset(["бір", "екі", "үш"])
+    document.pages[0].lines[2].starts_paragraph = True
+    assert document.export("flowing").decode() == "бір екі\n\nүш\n"
+    assert [each.text for each in docx.Document(io.BytesIO(document.export("docx"))).paragraphs] == [
+        "бір\nекі",
+        "үш",
+    ]
+    assert [len(each) for each in etree.fromstring(document.export("tei")).iter("{*}ab")] == [2, 1]
 
 
 def test_one_page_formats_split_or_refuse(typeset):

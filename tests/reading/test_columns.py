@@ -109,6 +109,12 @@ def test_an_address_at_the_right_stays_before_the_letter():
     assert lines_of(arrange(shuffled(lines, rng), 1300)) == lines
 
 
+def test_pieces_of_one_row_go_from_left_to_right():
+    rng = np.random.default_rng(0)
+    lines = [line(rng, 100, 300, 108), line(rng, 900, 1100, 100), line(rng, 100, 1100, 150)]
+    assert lines_of(arrange(shuffled(lines, rng), 1200)) == lines
+
+
 def test_small_notes_in_the_margin_follow_the_text():
     rng = np.random.default_rng(0)
     text = paragraph(rng, 260, 1000, 100, 12)

@@ -94,3 +94,10 @@ def test_each_page_of_a_spread_keeps_its_own_table_and_its_place_in_the_image(ea
     ]
     assert_rows(regions[1])
     assert_rows(regions[4])
+
+
+def test_paragraphs_are_kept_by_either_segmenter(each_reader):
+    paper = Paper(520, 400).write(85, 30, PROSE[2:3]).write(40, 66, [*PROSE[:2], "өзенге бардық."])
+    paper.write(85, 174, PROSE[2:3]).write(40, 210, [*PROSE[:2], PROSE[3], "өзенге бардық."])
+    regions = each_reader.read(paper.tilted(3)).pages[0].regions
+    assert [len(part.lines) for region in regions for part in region.paragraphs] == [4, 5]

@@ -7,7 +7,7 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
-from htr_tf.layout.tables.flat import UNIT, FlatPage, Mark
+from htr_tf.layout.tables.flat import UNIT, FlatPage, Mark, ink_of, window_of
 from htr_tf.layout.tables.grid import Grid
 from htr_tf.layout.tables.ruling import Rule, Ruling, erase
 
@@ -43,7 +43,7 @@ class Entries:
         area &= self._ink
         ink = np.count_nonzero(area)
         for mark in grid.marks:
-            area[_window(mark.left - 3, mark.right + 3, mark.top - 3, mark.bottom + 3)] = 0
+            area[window_of(mark.left - 3, mark.right + 3, mark.top - 3, mark.bottom + 3)] = 0
         other_ink = np.count_nonzero(area) / max(ink, 1)
         if (
             np.average([mark.score for mark in grid.marks], weights=[mark.width + 1 for mark in grid.marks])
@@ -61,7 +61,7 @@ class Entries:
         boxed = {0}
         for mark in self._flat.marks:
             boxed.update(
-                np.unique(labels[_window(mark.left, mark.right, mark.top + 2, mark.bottom - 2)]).tolist()
+                np.unique(labels[window_of(mark.left, mark.right, mark.top + 2, mark.bottom - 2)]).tolist()
             )
         marks = []
         for label, (left, top, width, height, _) in enumerate(extents.tolist()):
@@ -78,13 +78,12 @@ class Entries:
         image = self._flat.image.copy()
         for rules, down in ((self._ruling.down, True), ([*self._ruling.across, *self._ruling.feint], False)):
             erase(image, [(rule.points(down=down), rule.thickness + 3) for rule in rules], down=down)
-        windows = (image[_window(mark.left, mark.right, mark.top, mark.bottom)] for mark in self._flat.marks)
-        darkest = 255 - np.median([window.min(initial=255) for window in windows])
+        darkest = ink_of(image, self._flat.marks)
         faintest = min(max(0.3 * darkest, self._ruling.paper), 0.6 * darkest)
         return (image < 255 - faintest).view(np.uint8)
 
     def _inked_part(self, mark: Mark, left: float, right: float) -> Mark | None:
-        window = _window(left, right, mark.top, mark.bottom)
+        window = window_of(left, right, mark.top, mark.bottom)
         x, _, width, _ = cv2.boundingRect(self._ink[window]) if self._ink[window].size else (0, 0, 0, 0)
         if np.count_nonzero(self._ink[window]) < 0.4 * UNIT:
             return None
@@ -94,10 +93,9 @@ class Entries:
 
     def _is_written_over(self, mark: Mark, x: float) -> bool:
         """A word that runs on into the next cell stays whole."""
-        sides = (_window(x - 4, x - 1, mark.top, mark.bottom), _window(x + 2, x + 5, mark.top, mark.bottom))
+        sides = (
+            window_of(x - 4, x - 1, mark.top, mark.bottom),
+            window_of(x + 2, x + 5, mark.top, mark.bottom),
+        )
         left, right = (self._ink[side].any(axis=1) for side in sides)
         return bool(np.any(left & right))
-
-
-def _window(left: float, right: float, top: float, bottom: float) -> tuple[slice, slice]:
-    return slice(max(round(top), 0), max(round(bottom), 0)), slice(max(round(left), 0), max(round(right), 0))

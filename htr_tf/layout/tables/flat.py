@@ -91,6 +91,16 @@ def extent_of(marks: list[Mark]) -> tuple[float, float]:
     return min(mark.left for mark in marks), max(mark.right for mark in marks)
 
 
+def window_of(left: float, right: float, top: float, bottom: float) -> tuple[slice, slice]:
+    return slice(max(round(top), 0), max(round(bottom), 0)), slice(max(round(left), 0), max(round(right), 0))
+
+
+def ink_of(image: np.ndarray, marks: list[Mark]) -> float:
+    """How dark a word usually gets."""
+    windows = (image[window_of(mark.left, mark.right, mark.top, mark.bottom)] for mark in marks)
+    return 255 - float(np.median([window.min(initial=255) for window in windows]))
+
+
 def _straightening(ends: np.ndarray) -> np.ndarray:
     """The 3x3 map under which the words line up best, across and down."""
     lefts, rights, (x, y) = ends[:, 0, 0], ends[:, 1, 0], ends.mean(axis=1).T

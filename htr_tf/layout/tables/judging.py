@@ -80,12 +80,32 @@ def stands_apart(grid: Grid, marks: list[Mark]) -> bool:
     if sum(mark.left < right + UNIT and mark.right > left - UNIT for mark in beside) >= len(levels) / 2:
         return False
     columns = [Column.of(own) for own in in_columns(grid.marks, grid.column_borders) if own]
+    if _is_spaced_like_its_neighbours(grid, levels, others):
+        return False
     entries = sum(column.is_short and column.lines >= 0.7 * len(levels) for column in columns)
     if entries >= 3 and len(levels) >= 4 and not any(column.is_prose for column in columns):
         return True
     ys = np.array([mark.y for mark in others if left < mark.x < right])
-    is_slight = len(columns) == 2 and any(column.words >= 3 for column in columns)  # as beside an initial
-    reach = 2.2 * UNIT if is_slight else 1.2 * np.clip(step, 1.3 * UNIT, 1.7 * UNIT)
+    reach = 1.2 * np.clip(step, 1.3 * UNIT, 1.7 * UNIT)
+    if any(column.words >= 3 for column in columns) and (len(columns) == 2 or len(levels) <= 4):
+        reach = max(2.2 * UNIT, 1.12 * step)
     above, below = (np.any((gaps > 0) & (gaps < reach)) for gaps in (levels[0] - ys, ys - levels[-1]))
-    is_wordy = entries < len(columns) - 1 or any(column.words >= 4 for column in columns)
+    is_wordy = entries < len(columns) - 1 or any(column.words >= 3.5 for column in columns)
     return not (above and below) and not ((above or below) and is_wordy)
+
+
+def _is_spaced_like_its_neighbours(grid: Grid, levels: np.ndarray, others: list[Mark]) -> bool:
+    """Gaps between a table's unruled columns are far wider than the spaces of the text around it."""
+    reach = 3 * (levels[-1] - levels[0]) / (len(levels) - 1)
+    near = [mark for mark in others if levels[0] - reach < mark.y < levels[-1] + reach]
+    spaces = [after.left - before.right for line in in_rows(near) for before, after in pairwise(line)]
+    lanes = [border.middle for border in grid.column_borders if not border.darkness]
+    gaps = [
+        after.left - before.right
+        for line in in_rows(grid.marks)
+        for before, after in pairwise(line)
+        if any(before.x < x < after.x for x in lanes)
+    ]
+    return (
+        len(spaces) >= 8 and bool(gaps) and bool(np.median(gaps) < 2.2 * min(np.median(spaces), 1.3 * UNIT))
+    )

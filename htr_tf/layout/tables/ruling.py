@@ -7,7 +7,7 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
-from htr_tf.layout.tables.flat import UNIT, Mark
+from htr_tf.layout.tables.flat import UNIT, Mark, ink_of
 
 FAINTEST, PALE = 14, 24  # ink, of 255: the least for the paper's lines, and for rules
 MIN_ACROSS, MIN_DOWN = 2 * UNIT + 1, 3 * UNIT // 2 + 1
@@ -81,12 +81,12 @@ def find_ruling(image: np.ndarray, marks: list[Mark]) -> Ruling:
             ] = 1
     ridges = _ridges(255 - image, MIN_ACROSS), _ridges(cv2.transpose(255 - image), MIN_DOWN)
     across, down = _rules(ridges[0], words, FAINTEST), _rules(ridges[1], words.T, FAINTEST)
-    squares = _squares(across, down, marks)
+    squares = _squares(across, down, marks) or _written_over(down, marks, image)
     paper = squares or _feint(across, down)
-    has_scraps = _scraps(across, down, marks) >= 3  # of paper lines that are too pale to show whole
+    has_scraps = _scraps(across, down, marks) >= 3  # of paper lines too pale to show whole
     if not paper and not has_scraps:
         return Ruling(across, down, 0, ())
-    limit = max(1.3 * float(np.median([rule.darkness for rule in paper])) + 5 if paper else 0, PALE)
+    limit = max(1.3 * float(np.quantile([rule.darkness for rule in paper], 0.75)) + 5 if paper else 0, PALE)
     across = _darker(_rules(ridges[0], words, limit), limit)
     if squares or has_scraps:
         own_limit = limit if squares else PALE
@@ -163,6 +163,17 @@ def _darker(rules: list[Rule], limit: float) -> list[Rule]:
     long = [rule.darkness for rule in rules if rule.darkness > 1.25 * limit and len(rule.along) > 5 * UNIT]
     least = min(1.25 * limit, 0.75 * np.median(long)) if len(long) > 1 else 1.25 * limit
     return [rule for rule in rules if rule.darkness > least]
+
+
+def _written_over(down: list[Rule], marks: list[Mark], image: np.ndarray) -> list[Rule]:
+    """Lines paler than the ink that words run across: squared paper, though it shows only here and there."""
+    left, right, y = np.array([(mark.left + 0.3 * UNIT, mark.right - 0.3 * UNIT, mark.y) for mark in marks]).T
+    ink, crossed = ink_of(image, marks), []
+    for rule in (rule for rule in down if rule.darkness < 0.6 * ink):
+        xs = np.interp(y, rule.along, rule.aside)
+        if np.count_nonzero((left < xs) & (xs < right) & (y > rule.start) & (y < rule.end)) >= 2:
+            crossed.append(rule)
+    return crossed if len(crossed) >= 4 else []
 
 
 def _squares(across: list[Rule], down: list[Rule], marks: list[Mark]) -> list[Rule]:

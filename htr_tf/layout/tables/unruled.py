@@ -38,7 +38,8 @@ def unruled_tables(
             parts += sides
         else:
             first, last = _with_lone_lines(lines, first, last, ruling)
-            grid = _grid(lines[first:last], ruling, entries, is_likely)
+            own = [rule for rule in ruling.down if _keeps_to(rule, lines[first:last], everything)]
+            grid = _grid(lines[first:last], replace(ruling, down=own), entries, is_likely)
         parts += [[mark for line in rest for mark in line] for rest in (lines[:first], lines[last:])]
         if grid and stands_apart(grid, everything) and entries.are_all_there_is(grid):
             yield grid
@@ -134,6 +135,15 @@ def _share_rows(first: list[Mark], second: list[Mark]) -> bool:
     own, others = (np.array([level_of(line) for line in in_rows(marks)]) for marks in (first, second))
     is_level = np.abs(own[:, None] - others).min(axis=1) < 0.25 * UNIT
     return bool(is_level.mean() > 0.9) and not Column.of(second).words > 5
+
+
+def _keeps_to(rule: Rule, lines: Lines, marks: list[Mark]) -> bool:
+    """A table's rule does not go on through the text above or below it."""
+    top, bottom = level_of(lines[0]) - UNIT, level_of(lines[-1]) + UNIT
+    beyond = (mark for mark in marks if rule.start < mark.y < top or bottom < mark.y < rule.end)
+    return len(in_rows(mark for mark in beyond if abs(mark.x - rule.middle) < 5 * UNIT)) <= max(
+        len(lines) / 4, 1
+    )
 
 
 def _with_lone_lines(lines: Lines, first: int, last: int, ruling: Ruling) -> tuple[int, int]:
