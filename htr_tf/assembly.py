@@ -77,9 +77,13 @@ def with_red_notes(blocks: list[ReadBlock], red: list[ReadBlock]) -> list[ReadBl
 
 
 def with_ring(blocks: list[ReadBlock], ring: ReadBlock) -> list[ReadBlock]:
-    """Curved text joins the stamp that it lies in, or else comes before the first text beneath it."""
+    """A ring takes in what it encloses. It joins the stamp around it, or precedes the text beneath it."""
     if not ring.lines:
         return blocks
+    if (rim := ring.block.polygon) is not None:
+        within = [other for other in blocks if not other.block.cells and _lies_within(other, rim)]
+        ring = ReadBlock(ring.block, ring.lines + [line for other in within for line in other.lines])
+        blocks = [other for other in blocks if not any(other is inner for inner in within)]
     points = np.concatenate([strip.baseline for strip, _ in ring.lines])
     (left, top), (right, _) = points.min(axis=0), points.max(axis=0)
     if stamp := _stamp_at(blocks, points.mean(axis=0)):
@@ -98,6 +102,13 @@ def _stamp_at(blocks: list[ReadBlock], point: np.ndarray) -> ReadBlock | None:
         if outline is not None and cv2.pointPolygonTest(outline.astype(np.float32), point, False) > 0:
             return read
     return None
+
+
+def _lies_within(read: ReadBlock, outline: np.ndarray) -> bool:
+    middles = [strip.baseline.mean(axis=0) for strip, _ in read.lines]
+    if read.block.polygon is not None:
+        middles.append(read.block.polygon.mean(axis=0))
+    return all(cv2.pointPolygonTest(outline.astype(np.float32), point, False) > 0 for point in middles)
 
 
 def assemble_page(blocks: Sequence[ReadBlock], frame: Frame, number: int) -> Page:

@@ -73,17 +73,18 @@ def text_score(boxes: Sequence[WordBox]) -> float:
     return typical(boxes, [box.score for box in boxes])
 
 
+def darkness(box: WordBox, page: np.ndarray) -> float:
+    """Of a word's ink on a cleaned page, from 0 to 255."""
+    left, top, width, height = cv2.boundingRect(box.corners.clip(0).astype(np.float32))
+    inside = page[top : top + height, left : left + width, 1]
+    return 255 - float(np.percentile(inside, 1)) if inside.size else 0.0
+
+
 def without_faint_marks(boxes: list[WordBox], page: np.ndarray) -> list[WordBox]:
     """Drops short finds far paler than the writing: a stub of ruling, a fold, ink from the other side."""
-
-    def darkness(box: WordBox) -> float:
-        left, top, width, height = cv2.boundingRect(box.corners.clip(0).astype(np.float32))
-        inside = page[top : top + height, left : left + width, 1]
-        return 255 - float(np.percentile(inside, 1)) if inside.size else 0.0
-
     if not boxes:
         return []
-    inks = [darkness(box) for box in boxes]
+    inks = [darkness(box, page) for box in boxes]
     faint, short = typical(boxes, inks) / 2, 2 * text_height(boxes)
     return [box for box, ink in zip(boxes, inks, strict=True) if ink >= faint or box.width > short]
 

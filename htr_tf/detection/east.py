@@ -7,7 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from htr_tf.detection.boxes import WordBox, levelling, text_angle, text_height, text_score
+from htr_tf.detection.boxes import WordBox, darkness, levelling, text_angle, text_height, text_score
 from htr_tf.detection.east_maps import STRIDE, decode_maps
 from htr_tf.errors import ModelError
 
@@ -22,6 +22,7 @@ MAX_SIDE = 16_000
 MIN_TILT = np.radians(3)
 CERTAIN = 0.92  # no other scale would score much higher
 HOPELESS = 0.8  # writing scores higher than this at any fair scale
+GOOD_INK, MAX_GAIN = 130, 2.5
 BORDER = 16  # paper added around the image, so that words at its edge are whole
 
 
@@ -67,11 +68,14 @@ class EastDetector:
 
     def _best_pass(self, image: np.ndarray) -> Pass:
         best = self._probe(image)
+        if (gain := _gain(best.boxes, image)) > 1.2:
+            image = cv2.addWeighted(image, gain, image, 0, 255 * (1 - gain))
+            best = self._run(image, _best_scale(best.boxes, image))
         # Heights measured far from the best scale are rough, so a second correction may follow.
         for attempt in range(3):
             if not best.boxes:
                 break
-            scale = min(BEST_HEIGHT / text_height(best.boxes), largest_scale(image))
+            scale = _best_scale(best.boxes, image)
             angle, is_near = text_angle(best.boxes), 0.8 < scale / best.scale < 1.25
             if (
                 (is_near or text_score(best.boxes) < HOPELESS)
@@ -106,6 +110,19 @@ class EastDetector:
                 raise ModelError(f"{self._graph}: OpenCV cannot run this graph") from error
         boxes = [box.transformed(to_image) for box in decode_maps(score[0], geometry)]
         return Pass(boxes, score[0], to_image, scale)
+
+
+def _best_scale(boxes: list[WordBox], image: np.ndarray) -> float:
+    return min(BEST_HEIGHT / text_height(boxes), largest_scale(image))
+
+
+def _gain(boxes: list[WordBox], image: np.ndarray) -> float:
+    """By how much to darken faded ink or pencil. Not without sure words, or the back page would show."""
+    words = [box for box in boxes if box.score > HOPELESS]
+    if len(words) < 10:
+        return 1.0
+    ink = np.median([darkness(box, image) for box in words[:: len(words) // 10]])
+    return min(GOOD_INK / max(float(ink), 1), MAX_GAIN)
 
 
 def largest_scale(image: np.ndarray) -> float:

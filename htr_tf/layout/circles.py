@@ -13,9 +13,9 @@ WORKING_PIXELS = 1_000_000
 INK_LEVEL = 185
 CELLS = (32, 16, 8, 4)  # the distances over which marks are grouped, in working pixels
 GROUPS = 5  # the largest ones are tried, at each distance
-MIN_EXTENT, MIN_MARKS = 60, 9  # a large O is round too, but has only two outlines
+MIN_EXTENT, MIN_MARKS = 60, 6  # a large O is round too, but has only two outlines
 MAX_RADIUS = 1.2  # of the group's extent: flatter arcs are read as any bent line is
-MIN_GAIN = 1.4  # how much closer the ink lies to the circle than to any straight line
+MIN_GAIN = 1.3  # how much closer the ink lies to the circle than to any straight line
 MAX_THICKNESS = 0.55  # of the radius
 STRAIGHT = np.radians(3.5)
 SURE_WORD = 0.82
@@ -50,14 +50,18 @@ def find_rings(page: np.ndarray, boxes: Sequence[WordBox]) -> Iterator[Ring]:
     """Rings and parts of rings on a cleaned page with these words. Their ink need not be writing."""
     scale = min((WORKING_PIXELS / (page.shape[0] * page.shape[1])) ** 0.5, 1)
     ink = _left_over(page, straight_runs(boxes), scale)
-    level = np.zeros_like(ink)  # words that stand alone, as in a table, may fall on a circle by chance
-    for box in _level_words(boxes):
+    level = np.zeros(
+        ink.shape, np.uint16
+    )  # words that stand alone, as in a table, may fall on a circle by chance
+    for number, box in enumerate(_level_words(boxes), 1):
         if box.score > SURE_WORD:
-            cv2.fillConvexPoly(level, (box.corners * scale).round().astype(np.int32), 1)
+            cv2.fillConvexPoly(level, (box.corners * scale).round().astype(np.int32), number)
     found: list[Ring] = []
     for points in _groups(ink):
         columns, rows = points.astype(int).T
-        if level[rows, columns].mean() > 0.6 or any(ring.holds(points).mean() > 0.5 for ring in found):
+        words = level[rows, columns]
+        is_level = (words > 0).mean() > 0.6 and len(np.unique(words)) > 3
+        if is_level or any(ring.holds(points).mean() > 0.5 for ring in found):
             continue
         if ring := _fitted(points):
             found.append(ring)

@@ -21,7 +21,7 @@ LEGIBLE = 0.56
 MIN_SWEEP = np.radians(45)
 STAMP_SWEEP = np.radians(240)  # text that goes this far round is a stamp's, even without a rim
 # In text heights.
-MIN_LENGTH = 4.0
+MIN_LENGTH = 3.0
 MAX_WANDER = 0.3  # of a line from its circle
 MIN_BREAK = 1.8  # a gap that parts two texts on one circle
 # In the units of `_inwardness`.
@@ -63,13 +63,18 @@ def find_curved_text(
     """A block for each ring of text on a cleaned page with these words, and the page without that text."""
     blocks = []
     for ring in islice(find_rings(page, boxes), MAX_RINGS):
-        crossing = [box for box in straight_runs(boxes) if not _lies_along(box, ring)]
+        crossing = _passing_words(straight_runs(boxes), ring)
         alone = cv2.fillPoly(page.copy(), [_whole(box.corners) for box in crossing], (255, 255, 255))
         if block := _ring_block(alone, ring, detect, legibility):
             blocks.append(block)
             band = np.zeros(page.shape[:2], np.uint8)
-            for line in block.lines:
-                cv2.fillPoly(band, [_whole(Strip.along_words(line).polygon)], 1)
+            outlines = [Strip.along_words(line).polygon for line in block.lines]
+            if block.polygon is not None:  # with the rim and the stars
+                inner = np.percentile(np.linalg.norm(np.concatenate(outlines) - ring.centre, axis=1), 10)
+                cv2.circle(band, _whole(ring.centre).tolist(), round(ring.outer), 1, -1)
+                cv2.circle(band, _whole(ring.centre).tolist(), round(inner), 0, -1)
+            for outline in outlines:
+                cv2.fillPoly(band, [_whole(outline)], 1)
             cv2.fillPoly(band, [_whole(box.corners) for box in crossing], 0)
             page = cv2.copyTo(np.full_like(page, 255), band, page.copy())
     return blocks, page
@@ -80,19 +85,29 @@ def from_the_top(block: Block) -> Block:
     return replace(block, lines=sorted(block.lines, key=lambda line: np.mean([b.centre[1] for b in line])))
 
 
-def _lies_along(box: WordBox, ring: Ring) -> bool:
-    """True of the words at a ring's top and bottom, which can pass for straight ones."""
-    across, down = box.centre - ring.centre
-    is_tangent = abs(np.cos(np.arctan2(down, across) - box.angle)) < 0.2
-    return bool(is_tangent and ring.holds(np.array([box.start, box.centre, box.end])).all())
+def _passing_words(straight: Sequence[WordBox], ring: Ring) -> list[WordBox]:
+    """The straight words outside a ring, and those that carry on their lines into it."""
+    outside = [box for box in straight if np.linalg.norm(box.centre - ring.centre) > ring.outer]
+    ends = np.reshape([(box.start, box.end) for box in outside], (-1, 2))
+
+    def carries_on(box: WordBox) -> bool:
+        across, down = np.abs(ends - box.centre).T
+        return bool(np.any((across < box.width / 2 + 3 * box.height) & (down < box.height / 2)))
+
+    return [box for box in straight if carries_on(box)]
 
 
 def _ring_block(page: np.ndarray, ring: Ring, detect: Detect, legibility: Legibility) -> Block | None:
     unrolled = _Unrolled(ring, 0.0, min(2, MAX_ROWS / (ring.outer - ring.inner)))
     picture = unrolled.picture(page)
     emptiest = _emptiest_column(picture)
-    unrolled, picture = replace(unrolled, start=unrolled.angle(emptiest)), np.roll(picture, -emptiest, axis=1)
-    chains = [chain for chain in chain_words(detect(picture)) if _follows_circle(chain, unrolled)]
+    unrolled = replace(unrolled, start=2 * np.pi * emptiest / unrolled.length)
+    picture = np.roll(picture, -emptiest, axis=1)
+    chains = [
+        chain
+        for chain in chain_words(_without_stars(detect(picture), picture))
+        if _follows_circle(chain, unrolled)
+    ]
     lines = [
         _rolled_up(text, is_inward, unrolled)
         for chain in chains
@@ -114,14 +129,26 @@ def _ring_block(page: np.ndarray, ring: Ring, detect: Detect, legibility: Legibi
     return Block(STAMP, lines, unrolled.on_page(around, np.array(0.1 * len(picture))))
 
 
-def _emptiest_column(picture: np.ndarray) -> np.ndarray:
+def _emptiest_column(picture: np.ndarray) -> int:
     """The middle of the widest space, where cutting the ring open harms no word."""
     ink = (255 - picture.min(axis=2)).sum(axis=0, dtype=np.float32)
     blurred = [
         cv2.GaussianBlur(np.tile(ink, 3)[None], (0, 0), reach * len(picture), sigmaY=0.1)[0]
         for reach in (0.08, 0.3)
     ]
-    return np.argmin(np.sum(blurred, axis=0)[len(ink) : 2 * len(ink)])
+    return int(np.argmin(np.sum(blurred, axis=0)[len(ink) : 2 * len(ink)]))
+
+
+def _without_stars(boxes: list[WordBox], picture: np.ndarray) -> list[WordBox]:
+    """The stars and dots between a stamp's texts are far thicker than any stroke of a letter."""
+    if not boxes:
+        return []
+    ink = cv2.threshold(picture.min(axis=2), 0, 1, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)[1]
+    depths = cv2.distanceTransform(ink, cv2.DIST_L2, 5)
+    windows = [cv2.boundingRect(box.corners.clip(0).astype(np.float32)) for box in boxes]
+    strokes = [float(depths[y : y + h, x : x + w].max(initial=0)) for x, y, w, h in windows]
+    thick, short = 1.3 * typical(boxes, strokes), 1.4 * text_height(boxes)
+    return [box for box, stroke in zip(boxes, strokes, strict=True) if stroke < thick or box.width > short]
 
 
 def _follows_circle(chain: Chain, unrolled: _Unrolled) -> bool:

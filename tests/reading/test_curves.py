@@ -10,7 +10,7 @@ from shapely import Point, Polygon
 from htr_tf.evaluation import error_rates
 from htr_tf.layout.circles import find_rings
 from htr_tf.recognition.crops import Strip, line_crop
-from training.synthesis.ink import X_HEIGHT, joined
+from training.synthesis.ink import X_HEIGHT, joined, paste
 from training.synthesis.pages.arcs import bent_to_spine, paste_on_circle
 from training.synthesis.pen import Writer
 from training.synthesis.repertoire import Repertoire
@@ -67,6 +67,18 @@ def test_a_stamp_under_straight_text(reader, notebook, truth, assert_reads, colo
     [page] = reader.read(np.rot90(np.vstack([notebook, below]), quarters)).pages
     assert page.regions[-1].type == "StampZone"
     assert_reads(page.lines, [*truth, TOP, BOTTOM])
+
+
+def test_a_stamp_keeps_its_middle_and_loses_its_dots(reader, assert_reads):
+    ink, word = circle(TOP, BOTTOM, 280, rim=True), written("мектеп")
+    half = len(ink) // 2
+    paste(ink, word.ink, half - word.ink.shape[1] / 2, half - 20)
+    for angle in (-2.12, 2.12):
+        place = half + (half - 4.5 * X_HEIGHT) * np.array([np.sin(angle), -np.cos(angle)])
+        cv2.circle(ink, place.astype(int).tolist(), 9, 255, -1)
+    [region] = reader.read(on_paper(ink)).pages[0].regions
+    assert_reads(region.lines, [TOP, BOTTOM, "мектеп"])
+    assert [len(line.words) for line in region.lines] == [4, 2, 1]
 
 
 def test_a_stored_ring_is_cut_straight_and_read_afresh(reader, assert_reads):

@@ -76,7 +76,7 @@ def _words(line: _Straightened) -> list[TrueBox]:
     if len(columns) < 2:
         return []
     gaps = (np.diff(columns) - 1) / x_height
-    spaces = np.count_nonzero(gaps > SURE_SPACE) if line.spaces is None else line.spaces
+    spaces = int(np.sum(gaps > SURE_SPACE)) if line.spaces is None else line.spaces
     widths = np.pad(np.sort(gaps)[::-1], (0, spaces + 1))
     narrowest_space, widest_other = widths[spaces - 1] if spaces else np.inf, widths[spaces]
     cuts = np.flatnonzero(gaps > max(MIN_SPACE, min(narrowest_space / CLEAR_LEAD, 1.5)))
