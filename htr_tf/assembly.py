@@ -86,6 +86,10 @@ def with_ring(blocks: list[ReadBlock], ring: ReadBlock) -> list[ReadBlock]:
         blocks = [other for other in blocks if not any(other is inner for inner in within)]
     points = np.concatenate([strip.baseline for strip, _ in ring.lines])
     (left, top), (right, _) = points.min(axis=0), points.max(axis=0)
+    # The layout network takes an arc of letters for an ornament.
+    hull = shapely.multipoints(points).convex_hull.buffer(2 * ring.lines[0][0].height)
+    around = shapely.get_coordinates(hull)
+    blocks = [one for one in blocks if one.lines or one.block.type == STAMP or not _lies_within(one, around)]
     if stamp := _stamp_at(blocks, points.mean(axis=0)):
         return [ReadBlock(stamp.block, ring.lines + stamp.lines) if one is stamp else one for one in blocks]
     for index, other in enumerate(blocks):

@@ -17,6 +17,7 @@ NOWHERE = -1
 SLACK = 0.4  # a zone's outline is only so exact
 WORD_GAP = 2.0
 TIGHT_GAP = 0.8
+FULL_LINE = 0.8  # of its column's width
 
 
 def share_out(zones: Sequence[Zone], boxes: list[WordBox]) -> tuple[list[list[WordBox]], list[WordBox]]:
@@ -32,10 +33,10 @@ def share_out(zones: Sequence[Zone], boxes: list[WordBox]) -> tuple[list[list[Wo
     owners = np.where(distances.min(axis=0) < SLACK, distances.argmin(axis=0), NOWHERE)
     for index in sorted(range(len(zones)), key=lambda index: (_claim(types[index]), -shapes[index].area)):
         owners[distances[index] == 0] = index
-    for index in np.flatnonzero([kind == GRAPHIC for kind in types]):  # a column may enclose its picture
+    for index in [index for index, kind in enumerate(types) if kind == GRAPHIC]:  # a column may enclose it
         owners[shapely.contains_xy(shapes[index], ends[..., 0], ends[..., 1]).all(axis=1)] = index
     _follow_lines(owners, ends / height, types)
-    _return_to_lines(owners, ends / height, types)
+    _keep_lines_whole(owners, ends / height, types)
     _join_from_above_or_below(owners, ends, distances, shapes, types)
     _follow_lines(owners, ends / height, types)
     members = [[boxes[place] for place in np.flatnonzero(owners == index)] for index in range(len(zones))]
@@ -72,17 +73,25 @@ def _gaps(words: np.ndarray, others: np.ndarray) -> np.ndarray:
     return np.where((np.abs(steps[..., 1]) < 0.5) & (steps[..., 0] < WORD_GAP), steps[..., 0], np.inf)
 
 
-def _return_to_lines(owners: np.ndarray, ends: np.ndarray, types: Sequence[str]) -> None:
-    """A zone of one row that runs on into a line of the text is no title or number, but part of that line."""
+def _keep_lines_whole(owners: np.ndarray, ends: np.ndarray, types: Sequence[str]) -> None:
+    """A zone of one row that runs on into the text is part of its line, unless it is most of a short one."""
     is_text = np.array([kind in RUNNING_TEXT for kind in types] + [False])
+    lengths = ends[:, 1, 0] - ends[:, 0, 0]
     for index in range(len(types)):
-        own, text = owners == index, is_text[owners] & (owners != index)
-        if own.any() and text.any() and np.ptp(ends[own, :, 1].mean(axis=1)) < 0.8:
-            gaps = _gaps(ends[own], ends[text]).min(axis=0)
-            if gaps.min() < (WORD_GAP if is_text[index] else TIGHT_GAP):
-                owners[own] = owners[text][gaps.argmin()]
-                _return_to_lines(owners, ends, types)  # the next zone along may now touch the text
-                return
+        own = owners == index
+        if not own.any() or np.ptp(ends[own, :, 1].mean(axis=1)) > 0.8:
+            continue
+        line, text = own.copy(), is_text[owners] & ~own
+        reach = WORD_GAP if is_text[index] else TIGHT_GAP
+        while (touching := text & ~line & (_gaps(ends[line], ends).min(axis=0) < reach)).any():
+            line |= touching
+        if (rest := line & ~own).any():
+            column = owners[rest][0]
+            is_short = np.ptp(ends[line, :, 0]) < FULL_LINE * np.ptp(ends[owners == column, :, 0])
+            keeps = is_short and not is_text[index] and lengths[own].sum() > lengths[rest].sum()
+            owners[line] = index if keeps else column
+            _keep_lines_whole(owners, ends, types)  # the next zone along may now touch the text
+            return
 
 
 def _follow_lines(owners: np.ndarray, ends: np.ndarray, types: Sequence[str]) -> None:

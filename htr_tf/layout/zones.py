@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import shapely
 
+from htr_tf.cleaning import DARKEST_GRAIN
 from htr_tf.detection.boxes import WordBox, levelling, text_angle
 from htr_tf.layout.blocks import MAIN, MARGIN, Block
 from htr_tf.layout.lines import chain_words
@@ -18,6 +19,7 @@ from htr_tf.models import Model
 from htr_tf.recognition.network import Network
 
 MOST_STRAY = 0.3  # of the writing; with more outside its zones, the network has not understood the page
+LEAST_INK = 0.01  # of a zone's area
 LEAST_COLUMN = 3  # lines
 
 
@@ -32,7 +34,8 @@ class TrainedSegmenter:
         return decode_zones(logits, self._types, page.shape[1], page.shape[0])
 
     def segment(self, boxes: list[WordBox], page: np.ndarray) -> list[Block]:
-        return fill_zones(self.zones(page), boxes, page.shape[1], page.shape[0])
+        zones = [zone for zone in self.zones(page) if zone.type in RUNNING_TEXT or _holds_ink(zone, page)]
+        return fill_zones(zones, boxes, page.shape[1], page.shape[0])
 
 
 def fill_zones(zones: Sequence[Zone], boxes: list[WordBox], width: int, height: int) -> list[Block]:
@@ -68,6 +71,11 @@ def fill_zones(zones: Sequence[Zone], boxes: list[WordBox], width: int, height: 
     return _in_order(blocks, level)
 
 
+def _holds_ink(zone: Zone, page: np.ndarray) -> bool:
+    left, top, right, bottom = np.array(zone.shape.bounds).astype(int)
+    return bool(np.mean(page[top : bottom + 1 : 2, left : right + 1 : 2, 1] < DARKEST_GRAIN) > LEAST_INK)
+
+
 def _length(boxes: list[WordBox]) -> float:
     return sum(box.width for box in boxes)
 
@@ -81,19 +89,21 @@ def _columns_within(polygon: np.ndarray, boxes: list[WordBox], page_width: int) 
 
 
 def _in_order(blocks: list[Block], level: np.ndarray) -> list[Block]:
-    """With columns numbered, and notes beneath the text named as such."""
+    """With columns numbered from the left, and notes beneath the text named as such."""
     if not blocks:
         return []
     bounds = np.array([_bounds(block, level) for block in blocks])
     is_main = np.array([block.type == MAIN for block in blocks])
     is_tall = is_main & [len(block.lines) >= LEAST_COLUMN for block in blocks]
-    is_column = is_tall & side_by_side(bounds)[:, is_tall].any(axis=1)
+    beside, numbers = side_by_side(bounds) & is_tall & is_tall[:, None], np.zeros(len(blocks), int)
+    for index in np.argsort(bounds[:, 0]):
+        numbers[index] = numbers[beside[index]].max(initial=-1) + 1
     bottom = bounds[is_main, 3].max() if is_main.any() else np.inf
-    ordered, column = [], 0
+    ordered = []
     for index in reading_order([block.type for block in blocks], bounds):
         kind = blocks[index].type
-        if is_column[index]:
-            kind = f"{MAIN}:column#{(column := column + 1)}"
+        if numbers[index]:
+            kind = f"{MAIN}:column#{numbers[index]}"
         elif kind == MARGIN and bounds[index, 1::2].mean() > bottom:
             kind = f"{MARGIN}:note"
         ordered.append(replace(blocks[index], type=kind))

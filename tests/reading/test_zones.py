@@ -48,8 +48,8 @@ PERIODICAL = [  # in reading order: the zone found, its bounds, and its name
     ("MainZone", (100, 150, 680, 570), "MainZone:column#1"),
     ("MainZone", (720, 150, 1200, 570), "MainZone:column#2"),
     ("MainZone", (560, 620, 760, 662), "MainZone"),
-    ("MainZone", (100, 700, 680, 1330), "MainZone:column#3"),
-    ("MainZone", (720, 700, 1200, 1120), "MainZone:column#4"),
+    ("MainZone", (100, 700, 680, 1330), "MainZone:column#1"),
+    ("MainZone", (720, 700, 1200, 1120), "MainZone:column#2"),
     ("MarginTextZone", (1240, 300, 1370, 426), "MarginTextZone"),
     ("MarginTextZone", (100, 1400, 1200, 1484), "MarginTextZone:note"),
     ("QuireMarksZone", (800, 1530, 860, 1572), "QuireMarksZone"),
@@ -110,6 +110,12 @@ def test_no_word_is_lost_or_repeated_whatever_the_zones(places):
 def test_plain_writing_stays_one_main_zone_when_the_network_errs(zones):
     lines = text(200, 200, 1200, 12)
     assert filled(zones, lines) == (["MainZone"], lines)
+
+
+def test_a_running_title_takes_the_rest_of_its_line():
+    lines = text(450, 150, 950, 1) + text(200, 200, 1200, 12)
+    zones = [zone("RunningTitleZone", 450, 150, 800, 192), zone("MainZone", 200, 160, 1200, 704)]
+    assert filled(zones, lines) == (["RunningTitleZone", "MainZone"], lines)
 
 
 def test_word_boxes_show_a_gutter_that_the_network_missed():

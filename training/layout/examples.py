@@ -45,7 +45,9 @@ class Example:
         return network_input(255 - ink), target_maps([zone.mapped(view) for zone in self.zones], types)
 
     def _view(self, rng: np.random.Generator) -> np.ndarray:
-        points = np.concatenate([zone.polygon for zone in self.zones] or [[(0, 0), KEPT]]).clip(0, KEPT)
+        points = np.concatenate([zone.polygon for zone in self.zones] or [np.outer((0, 1), KEPT)]).clip(
+            0, KEPT
+        )
         margins = np.array([points.min(0), KEPT - points.max(0)])
         cut = np.minimum(margins * rng.uniform(-0.4, 1, (2, 2)), 0.2 * KEPT)
         cut -= rng.uniform(0, 0.2, (2, 2)) * KEPT * (rng.random() < 0.15)

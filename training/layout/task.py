@@ -46,7 +46,7 @@ def run(arguments: argparse.Namespace, settings: Settings) -> None:
 
     def validate() -> dict[str, float]:
         checked = {"validation": sets.validation[:VALIDATION_PAGES], "synthetic": sets.synthetic}
-        losses, errors = [], {}
+        losses, errors = [], dict[str, float]()
         for name, examples in checked.items():
             if examples:
                 logits = [answer(network_input(example.image)[None])[0].numpy() for example in examples]

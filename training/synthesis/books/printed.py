@@ -77,7 +77,7 @@ def print_page(leaf: Leaf, design: Design) -> None:
 
 
 def _title_page(leaf: Leaf, design: Design, box: Box) -> None:
-    rng, (left, y, right, bottom), boxes = leaf.rng, box, []
+    rng, (left, y, right, bottom), boxes = leaf.rng, box, list[Box]()
     middle, width = (left + right) / 2, right - left
     while y < bottom - 2 * design.pitch:
         if len(boxes) > 2 and y < bottom - 190 and rng.random() < 0.2:
