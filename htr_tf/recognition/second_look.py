@@ -16,7 +16,7 @@ import numpy as np
 from htr_tf.models import InputConvention
 from htr_tf.recognition.beam import BeamDecoder, Candidate, with_shares
 from htr_tf.recognition.greedy import DecodedWord
-from htr_tf.recognition.inputs import PAPER_PERCENTILE, edge_frames, to_grey
+from htr_tf.recognition.inputs import MAX_WIDTH, PAPER_PERCENTILE, edge_frames, resize, to_grey
 
 SURE = 0.95  # a word that the first search gives this share is left alone
 AGREEMENT = 2  # once so many views put the pooled reading first, no further one is tried
@@ -24,6 +24,7 @@ TEMPERATURE = 1.5  # above 1, agreement between views counts for more than one v
 LONGEST_RUN = 3  # words; the candidates for more would not cover each word's alternatives
 FEWEST_LETTERS = 3
 LEAST_PITCH = 3.2  # frames a character; narrower writing loses letters
+MOST_STRETCH = 2.5
 JITTER = 2  # frames by which two views may place one character apart
 
 
@@ -36,7 +37,7 @@ class View:
     def of(self, grey: np.ndarray, pitch: float) -> np.ndarray:
         """`pitch` is the writing's frames a character."""
         height, width = grey.shape
-        stretch = max(self.stretch, LEAST_PITCH * (1 + 2 * self.padding) / pitch)
+        stretch = max(self.stretch, min(LEAST_PITCH * (1 + 2 * self.padding) / max(pitch, 1), MOST_STRETCH))
         top, lean = round(self.padding * height), abs(self.slant) * height
         matrix = np.array([[stretch, -self.slant, lean * (self.slant > 0)], [0, 1, top]])
         size = (max(round(width * stretch + lean), 1), height + 2 * top)
@@ -120,6 +121,8 @@ class SecondLook:
                 first = max(round(borders[start]), 0) if start else 0
                 own = frames[first : round(borders[stop]) + 1 if stop < len(line) else None]
                 grey = to_grey(crop[:, columns[start] : columns[stop]])
+                if (scale := MAX_WIDTH / max(grey.shape)) < 1:  # OpenCV's warps have a limit
+                    grey = resize(grey, grey.shape[1] * scale, grey.shape[0] * scale)
                 doubt = _Doubt(line, slice(start, stop), (borders[start], borders[stop]), grey, before)
                 doubt.add(self._candidates(own, before, (0, len(own)), (first, first + len(own))))
                 yield doubt

@@ -3,6 +3,7 @@ import subprocess
 import sys
 from collections import Counter
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -135,6 +136,17 @@ def test_a_second_look_mends_words_and_keeps_them_in_place(truth):
         ends = [end for word in reading.words for end in word.span]
         assert ends == sorted(ends)
         assert all(word.text not in word.alternatives for word in reading.words)
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (3, 900), (48, 20), (900, 3), (200, 40_000)])
+def test_scribbles_of_any_shape_are_read_without_fault(reader, shape):
+    rng, scribble = np.random.default_rng(0), np.full(shape, 255, np.uint8)
+    points = np.column_stack(
+        [np.sort(rng.integers(min(shape[1], 900), size=30)), rng.integers(shape[0], size=30)]
+    )
+    [reading] = reader.read_crops([cv2.polylines(scribble, [points.astype(np.int32)], False, 0, 3)])
+    assert 0 <= reading.confidence <= 1
+    assert all(0 <= word.span[0] <= word.span[1] <= 1 for word in reading.words)
 
 
 def test_a_line_reads_with_wide_margins_or_light_ink(notebook, upright, truth, assert_reads):
