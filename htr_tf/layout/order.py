@@ -15,12 +15,14 @@ def reading_order(types: Sequence[str], bounds: np.ndarray) -> list[int]:
     kinds = [kind.partition(":")[0] for kind in types]
     texts = bounds[[kind in BODY and kind != "GraphicZone" for kind in kinds]]
     top = texts[:, 1].min(initial=np.inf)
+    centre = (top + texts[:, 3].max()) / 2 if len(texts) else np.inf
     middles = (bounds[:, :2] + bounds[:, 2:]) / 2
     groups: dict[int, list[int]] = {}
     for index, (kind, middle) in enumerate(zip(kinds, middles, strict=True)):
         is_in_text = ((texts[:, :2] < middle) & (middle < texts[:, 2:])).all(axis=1).any()
         if kind in AFTER_BODY:
-            rank = 0 if middle[1] < top else 2 if kind == "MarginTextZone" else 3
+            is_note = kind == "MarginTextZone"
+            rank = 0 if middle[1] < (top if is_note else centre) else 2 if is_note else 3
         else:
             rank = 1 if kind in BODY and not (kind == "GraphicZone" and is_in_text) else 4
         groups.setdefault(rank, []).append(index)

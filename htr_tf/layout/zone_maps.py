@@ -9,6 +9,7 @@ import numpy as np
 import shapely
 
 from htr_tf.layout.blocks import MAIN, TABLE
+from htr_tf.layout.curves import STAMP
 from htr_tf.recognition.inputs import resize
 
 GRAPHIC, INITIAL = "GraphicZone", "DropCapitalZone"
@@ -17,8 +18,8 @@ RUNNING_TITLE, TITLE_PAGE = "RunningTitleZone", "TitlePageZone"
 SIZE = (448, 384)  # rows and columns; every page is stretched to it
 STRIDE = 4  # pixels to a cell of the maps
 PALEST_INK = 40
-LEAST_PEAK = 0.65  # a zone's surest cell
-LEAST_CELLS = {MAIN: 40, TITLE_PAGE: 600, TABLE: 120, GRAPHIC: 40, "StampZone": 20}
+LEAST_PEAK = {STAMP: 0.9}  # a zone's surest cell; speckle resembles a worn stamp
+LEAST_CELLS = {MAIN: 40, TITLE_PAGE: 600, TABLE: 120, GRAPHIC: 40, STAMP: 20}
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,14 +52,15 @@ def decode_zones(logits: np.ndarray, types: Sequence[str], width: int, height: i
         count, patches = cv2.connectedComponents((chance > 0.5).view(np.uint8), connectivity=4)
         for number in range(1, count):
             patch = patches == number
-            if patch.sum() >= LEAST_CELLS.get(kind, 3) and chance[patch].max() >= LEAST_PEAK:
-                zones.append(Zone(kind, _outline(patch) * cell))
+            if patch.sum() >= LEAST_CELLS.get(kind, 3) and chance[patch].max() >= LEAST_PEAK.get(kind, 0.65):
+                zones.append(Zone(kind, _outline(patch, kind in (STAMP, INITIAL)) * cell))
     return zones
 
 
-def _outline(patch: np.ndarray) -> np.ndarray:
+def _outline(patch: np.ndarray, is_convex: bool) -> np.ndarray:
     """Round the outer edges of its cells, where a contour would run through their middles."""
     fine = cv2.resize(patch.view(np.uint8), None, fx=STRIDE, fy=STRIDE, interpolation=cv2.INTER_NEAREST)
     [contour], _ = cv2.findContours(fine, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    contour = cv2.convexHull(contour) if is_convex else contour
     tolerance = min(1.2 * STRIDE, 0.15 * min(cv2.minAreaRect(contour)[1]))  # smooths the cells' steps away
     return (cv2.approxPolyDP(contour, tolerance, True)[:, 0] + 0.5) / STRIDE

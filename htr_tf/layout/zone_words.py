@@ -1,6 +1,7 @@
 """Shares a level page's word boxes out among its zones. Lengths are in text heights."""
 
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 import shapely
@@ -8,7 +9,7 @@ import shapely
 from htr_tf.detection.boxes import WordBox, text_height
 from htr_tf.layout.blocks import MAIN, TABLE
 from htr_tf.layout.gutters import cut
-from htr_tf.layout.zone_maps import GRAPHIC, INITIAL, TITLE_PAGE, Zone
+from htr_tf.layout.zone_maps import GRAPHIC, INITIAL, RUNNING_TITLE, TITLE_PAGE, Zone
 
 RUNNING_TEXT = (MAIN, TITLE_PAGE)
 PICTURES = (GRAPHIC, "StampZone", "SealZone", "MusicZone", "DamageZone", "DigitizationArtefactZone")
@@ -37,6 +38,7 @@ def share_out(zones: Sequence[Zone], boxes: list[WordBox]) -> tuple[list[list[Wo
         owners[shapely.contains_xy(shapes[index], ends[..., 0], ends[..., 1]).all(axis=1)] = index
     _follow_lines(owners, ends / height, types)
     _keep_lines_whole(owners, ends / height, types)
+    _return_first_lines(owners, ends / height, types)
     _join_from_above_or_below(owners, ends, distances, shapes, types)
     _follow_lines(owners, ends / height, types)
     members = [[boxes[place] for place in np.flatnonzero(owners == index)] for index in range(len(zones))]
@@ -82,7 +84,7 @@ def _keep_lines_whole(owners: np.ndarray, ends: np.ndarray, types: Sequence[str]
         if not own.any() or np.ptp(ends[own, :, 1].mean(axis=1)) > 0.8:
             continue
         line, text = own.copy(), is_text[owners] & ~own
-        reach = WORD_GAP if is_text[index] else TIGHT_GAP
+        reach = WORD_GAP if is_text[index] or types[index] == "NumberingZone" else TIGHT_GAP
         while (touching := text & ~line & (_gaps(ends[line], ends).min(axis=0) < reach)).any():
             line |= touching
         if (rest := line & ~own).any():
@@ -92,6 +94,25 @@ def _keep_lines_whole(owners: np.ndarray, ends: np.ndarray, types: Sequence[str]
             owners[line] = index if keeps else column
             _keep_lines_whole(owners, ends, types)  # the next zone along may now touch the text
             return
+
+
+def _return_first_lines(owners: np.ndarray, ends: np.ndarray, types: Sequence[str]) -> None:
+    """A column's first line is no running title: the text has words in that row, or the row is full."""
+    lefts, rights, levels = ends[:, 0, 0], ends[:, 1, 0], ends[..., 1].mean(axis=1)
+    titles, columns = (
+        [index for index in np.unique(owners[owners != NOWHERE]) if types[index] == kind]
+        for kind in (RUNNING_TITLE, MAIN)
+    )
+    for title, column in product(titles, columns):
+        own, text = owners == title, owners == column
+        left, right = lefts[text].min() - 1, rights[text].max() + 1
+        if own.any() and lefts[own].min() > left and rights[own].max() < right:
+            is_level = np.abs(levels - levels[own].mean()) < 0.6
+            row = is_level & (lefts > left) & (rights < right)
+            is_in_text = np.isin(owners[is_level], columns).any()
+            is_full = np.sum(rights[row] - lefts[row]) > FULL_LINE * (right - left - 2)
+            if is_in_text or (is_full and np.abs(levels[text] - levels[own].mean()).min() < 2):
+                owners[row | own] = column
 
 
 def _follow_lines(owners: np.ndarray, ends: np.ndarray, types: Sequence[str]) -> None:
