@@ -210,7 +210,10 @@ class Reader:
     def _read_blocks(self, page: np.ndarray, blocks: list[Block]) -> list[ReadBlock]:
         read = []
         for block in blocks:
-            lines = self._read_strips(page, [Strip.along_words(line) for line in block.lines])
+            strips = [Strip.along_words(line) for line in block.lines]
+            if not block.cells:
+                strips = [strip.with_closing_mark(page) for strip in strips]
+            lines = self._read_strips(page, strips)
             read.append(ReadBlock(block, [line for line in lines if is_writing(*line, block)]))
         return read
 

@@ -15,7 +15,7 @@ CELLS = (32, 16, 8, 4)  # the distances over which marks are grouped, in working
 GROUPS = 5  # the largest ones are tried, at each distance
 MIN_EXTENT, MIN_MARKS = 60, 6  # a large O is round too, but has only two outlines
 MAX_RADIUS = 1.2  # of the group's extent: flatter arcs are read as any bent line is
-MIN_GAIN = 1.3  # how much closer the ink lies to the circle than to any straight line
+MIN_GAIN = 1.38  # how much closer the ink lies to the circle than to any straight line
 MAX_THICKNESS = 0.55  # of the radius
 STRAIGHT = np.radians(3.5)
 SURE_WORD = 0.82
@@ -46,10 +46,10 @@ def straight_runs(boxes: Sequence[WordBox]) -> list[WordBox]:
     return [box for box, is_paired in zip(level, paired, strict=True) if is_paired]
 
 
-def find_rings(page: np.ndarray, boxes: Sequence[WordBox]) -> Iterator[Ring]:
+def find_rings(page: np.ndarray, boxes: Sequence[WordBox], straight: Sequence[WordBox]) -> Iterator[Ring]:
     """Rings and parts of rings on a cleaned page with these words. Their ink need not be writing."""
     scale = min((WORKING_PIXELS / (page.shape[0] * page.shape[1])) ** 0.5, 1)
-    ink = _left_over(page, straight_runs(boxes), scale)
+    ink = _left_over(page, straight, scale)
     level = np.zeros(
         ink.shape, np.uint16
     )  # words that stand alone, as in a table, may fall on a circle by chance

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice, pairwise
+from itertools import compress, islice, pairwise
 
 import cv2
 import numpy as np
+import shapely
 
 from htr_tf.detection.boxes import CurvePiece, WordBox, text_height, text_score, typical
 from htr_tf.layout.blocks import MAIN, Block
@@ -15,6 +16,7 @@ from htr_tf.recognition.crops import Strip
 
 STAMP = "StampZone"
 MAX_RINGS = 24
+MOST_BURIED = 0.35  # of a ring, under straight words
 MAX_ROWS = 240  # of an unrolled ring
 SURE_WORDS, CERTAIN_WORDS = 0.84, 0.92  # between these the recogniser must agree: pictures have arcs too
 LEGIBLE = 0.56
@@ -61,9 +63,11 @@ def find_curved_text(
     page: np.ndarray, boxes: Sequence[WordBox], detect: Detect, legibility: Legibility
 ) -> tuple[list[Block], np.ndarray]:
     """A block for each ring of text on a cleaned page with these words, and the page without that text."""
-    blocks = []
-    for ring in islice(find_rings(page, boxes), MAX_RINGS):
-        crossing = _passing_words(straight_runs(boxes), ring)
+    blocks, straight = [], straight_runs(boxes)
+    for ring in islice(find_rings(page, boxes, straight), MAX_RINGS):
+        crossing = _passing_words(straight, ring)
+        if _is_buried(ring, crossing):
+            continue
         alone = cv2.fillPoly(page.copy(), [_whole(box.corners) for box in crossing], (255, 255, 255))
         if block := _ring_block(alone, ring, detect, legibility):
             blocks.append(block)
@@ -87,14 +91,22 @@ def from_the_top(block: Block) -> Block:
 
 def _passing_words(straight: Sequence[WordBox], ring: Ring) -> list[WordBox]:
     """The straight words outside a ring, and those that carry on their lines into it."""
-    outside = [box for box in straight if np.linalg.norm(box.centre - ring.centre) > ring.outer]
-    ends = np.reshape([(box.start, box.end) for box in outside], (-1, 2))
+    centres = np.reshape([box.centre for box in straight], (-1, 2))
+    widths, heights = np.reshape([(box.width, box.height) for box in straight], (-1, 2)).T
+    across, down = np.abs(centres[:, None] - centres).transpose(2, 0, 1)
+    follows = (across < (widths + widths[:, None]) / 2 + 2 * heights) & (down < heights / 2)
+    passing = np.linalg.norm(centres - ring.centre, axis=1) > ring.outer
+    while (reached := follows[passing].any(axis=0) & ~passing).any():
+        passing |= reached
+    return list(compress(straight, passing))
 
-    def carries_on(box: WordBox) -> bool:
-        across, down = np.abs(ends - box.centre).T
-        return bool(np.any((across < box.width / 2 + 3 * box.height) & (down < box.height / 2)))
 
-    return [box for box in straight if carries_on(box)]
+def _is_buried(ring: Ring, passing: Sequence[WordBox]) -> bool:
+    """Scraps between the lines of a full page fall on many a circle."""
+    around = _Unrolled(ring, 0.0, 1.0)
+    points = around.on_page(np.linspace(0, around.length, 60), np.array((ring.outer - ring.inner) / 2))
+    words = shapely.polygons(np.reshape([box.corners for box in passing], (-1, 4, 2)))
+    return bool(shapely.contains_xy(words[:, None], *points.T).any(axis=0).mean() > MOST_BURIED)
 
 
 def _ring_block(page: np.ndarray, ring: Ring, detect: Detect, legibility: Legibility) -> Block | None:

@@ -1,13 +1,13 @@
 """Cuts a line out of a page as a straight strip, and finds the strip's words on the page again."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import cv2
 import numpy as np
 
-from htr_tf.detection.boxes import CurvePiece, WordBox, levelling, typical
+from htr_tf.detection.boxes import CurvePiece, WordBox, darkness, levelling, typical
 from htr_tf.document import Line
 
 # The least that a strip takes above and below its baseline, in x-heights, so a lone dash keeps its place.
@@ -88,6 +88,26 @@ class Strip:
             tops = np.where(near, lows[:, 1], 0).min(axis=1, initial=-OUTLINE_ASCENT * x_height) - margin
             bottoms = np.where(near, highs[:, 1], 0).max(axis=1, initial=OUTLINE_DESCENT * x_height) + margin
         return np.concatenate([self.points(along, tops[:, None]), self.points(along, bottoms[:, None])[::-1]])
+
+    def with_closing_mark(self, page: np.ndarray) -> "Strip":
+        """Longer, if a stop, a dash or a danda stands alone just beyond the last word of a cleaned page."""
+        last, x_height = self.boxes[-1], typical(self.boxes, [box.x_height for box in self.boxes])
+        along, end = np.arange(0.2, 3.5, 0.1), self._extents[1][:, 0].max()
+        down = self._downwards(np.array(self.length))
+        forwards, foot = down[::-1] * (1, -1), self.points(np.array(end), 0.0)
+        grid = foot + x_height * (
+            along[:, None] * forwards + np.linspace(-1.9, 0.6, 26)[:, None, None] * down
+        )
+        x, y = np.clip(grid.round().astype(int), 0, np.array(page.shape[1::-1]) - 1).transpose(2, 0, 1)
+        ink = 255 - page[y, x, 1] > 0.5 * darkness(last, page)
+        marked = along[ink[9:21].any(axis=0)]
+        is_rule = ink[0].any() and ink[-1].any()
+        if is_rule or not len(marked) or marked[0] > 1.2 or marked[-1] > 2.6:
+            return self
+        more = end + (marked[-1] + 0.6) * x_height - self.length
+        if more < 1:
+            return self
+        return replace(self, baseline=np.vstack([self.baseline[:-1], self.baseline[-1] + more * forwards]))
 
     def cut(self, image: np.ndarray) -> np.ndarray:
         """Beyond the image's edges is paper. Small writing is enlarged here, so that it is blurred once."""

@@ -114,13 +114,13 @@ def test_marks_on_an_arc_give_its_circle(radius, start, sweep):
     points = (330, 320) + radius * np.stack([np.cos(angles), np.sin(angles)], axis=1)
     for point in points.astype(int).tolist():
         cv2.circle(page, point, 5, (0, 0, 0), 2)
-    ring = next(find_rings(page, []))
+    ring = next(find_rings(page, [], []))
     assert ring.holds(points).all()
     assert np.hypot(*(ring.centre - (330, 320))) < 0.06 * radius
 
 
 def test_straight_lines_hold_no_ring(notebook):
-    assert list(find_rings(notebook, [])) == []
+    assert list(find_rings(notebook, [], [])) == []
 
 
 @given(st.floats(60, 400), st.floats(0, 6.3), st.floats(0.6, 6.2), st.sampled_from([-1, 1]))

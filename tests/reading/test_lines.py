@@ -47,6 +47,24 @@ def test_a_line_polygon_narrows_where_its_letters_are_small():
     assert Polygon(strip.polygon).area < 0.7 * strip.length * strip.height
 
 
+@pytest.mark.parametrize(
+    ("left", "right", "top", "bottom", "is_taken"),
+    [
+        (212, 215, 92, 106, True),
+        (208, 228, 99, 101, True),
+        (212, 214, 0, 200, False),
+        (212, 300, 94, 106, False),
+    ],
+    ids=["danda", "dash", "margin rule", "next column"],
+)
+def test_a_line_reaches_to_a_closing_mark_that_has_no_box(left, right, top, bottom, is_taken):
+    page = np.full((200, 400, 3), 255, np.uint8)
+    page[94:106, 20:200] = page[top:bottom, left:right] = 30
+    plain = Strip.along_words([word(20, 200, 100)])
+    end = plain.with_closing_mark(page).baseline[-1, 0]
+    assert end > right + 3 if is_taken else end == plain.baseline[-1, 0]
+
+
 def test_a_whole_line_in_one_patch_comes_in_pieces_that_end_with_it():
     score, geometry = np.zeros((20, 300), np.float32), np.zeros((5, 20, 300), np.float32)
     score[8:11, 50:250] = 0.95
