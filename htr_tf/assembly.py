@@ -89,8 +89,9 @@ def with_ring(blocks: list[ReadBlock], ring: ReadBlock) -> list[ReadBlock]:
     # The layout network takes an arc of letters for an ornament.
     hull = shapely.multipoints(points).convex_hull.buffer(2 * ring.lines[0][0].height)
     around = shapely.get_coordinates(hull)
-    blocks = [one for one in blocks if one.lines or one.block.type == STAMP or not _lies_within(one, around)]
-    if stamp := _stamp_at(blocks, points.mean(axis=0)):
+    stamp = _stamp_at(blocks, points.mean(axis=0))
+    blocks = [one for one in blocks if one.lines or one is stamp or not _lies_within(one, around)]
+    if stamp:
         return [ReadBlock(stamp.block, ring.lines + stamp.lines) if one is stamp else one for one in blocks]
     for index, other in enumerate(blocks):
         baselines = [strip.baseline for strip, _ in other.lines]

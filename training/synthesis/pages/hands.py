@@ -4,7 +4,6 @@ import contextlib
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -46,9 +45,12 @@ class Hands:
         self._numbers: deque[list[Word]] = deque(maxlen=STOCK)
         self._scripts: dict[str, Callable[[int], list[Word]]] = {}
         for language in SCRIPT_SHARES:
-            make = BengaliWords if language == "bn" else partial(IndicWords, language)
+            # Kannada and Tamil come from fonts alone: the real letters state no licence.
             with contextlib.suppress(UsageError):
-                self._scripts[language] = make(materials, seed).line
+                words = (
+                    BengaliWords(materials, seed) if language == "bn" else IndicWords(language, None, seed)
+                )
+                self._scripts[language] = words.line
 
     def passage(self) -> Passage:
         if len(self._stock) < 12 or self.rng.random() < 0.2:
