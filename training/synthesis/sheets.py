@@ -1,5 +1,7 @@
 """Contact sheets, to judge the synthesis by eye."""
 
+import contextlib
+import re
 from pathlib import Path
 
 import numpy as np
@@ -19,22 +21,29 @@ FORMS_WIDTH, FORMS_ROW = 1400, 4 * X_HEIGHT
 
 def strip_sheet(script: str, materials: Path | None, seed: int, count: int) -> np.ndarray:
     """Training strips, each above its text, as a grey picture."""
-    source, font = SCRIPTS[script].strips(materials, seed), _caption_font(script)
+    source, (latin, own) = SCRIPTS[script].strips(materials, seed), _caption_fonts(script)
     cell_width, cell_height = WIDTH + BORDER, HEIGHT + CAPTION + BORDER
     sheet = Image.new("L", (COLUMNS * cell_width + BORDER, -(-count // COLUMNS) * cell_height + BORDER), 215)
     for index in range(count):
         ink, text = source.draw()
         x, y = BORDER + index % COLUMNS * cell_width, BORDER + index // COLUMNS * cell_height
         sheet.paste(Image.fromarray(255 - ink), (x, y))
-        ImageDraw.Draw(sheet).text((x + 2, y + HEIGHT + 2), text, font=font, fill=0)
+        for word in text.split():
+            font = latin if re.search("[A-Za-z]", word) else own
+            ImageDraw.Draw(sheet).text((x + 2, y + HEIGHT + 15), word, font=font, fill=0, anchor="ls")
+            x += round(font.getlength(f"{word} "))
     return np.asarray(sheet)
 
 
-def _caption_font(script: str) -> ImageFont.FreeTypeFont:
+def _caption_fonts(script: str) -> tuple[ImageFont.FreeTypeFont, ImageFont.FreeTypeFont]:
+    """For Latin words, and for the script's own."""
     from matplotlib import font_manager  # slow to import; it brings a font with the Kazakh letters
 
-    families = [f"Noto Sans {script.title()}", f"Lohit {script.title()}", "DejaVu Sans"]
-    return ImageFont.truetype(font_manager.findfont(font_manager.FontProperties(families)), 13)
+    plain = ImageFont.truetype(font_manager.findfont("DejaVu Sans"), 13)
+    for name in (f"NotoSans{script.title()}-Regular.ttf", f"Lohit-{script.title()}.ttf"):
+        with contextlib.suppress(OSError):
+            return plain, ImageFont.truetype(name, 14)
+    return plain, plain
 
 
 def form_sheet(seed: int) -> np.ndarray:
