@@ -19,7 +19,7 @@ def assert_rows(table, rows=ROWS):
 
 @pytest.fixture(scope="module", params=["basic", "trained"])
 def each_reader(request):
-    return htr_tf.Reader(segmenter=request.param, decoder="greedy")
+    return htr_tf.Reader(segmenter=request.param)
 
 
 @pytest.fixture(scope="module")
