@@ -7,14 +7,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from msgspec.structs import replace
 
-from benchmarks.confidence import FIELDS, fitted, judged
 from htr_tf import Reader
 from htr_tf.corpora import open_corpus
 from htr_tf.evaluation import error_rates
 from htr_tf.models import Model, load_model
-from htr_tf.recognition.ctc import CtcRecogniser
 from training.synthesis.composed_pages import composed_lines, composed_pages
 from training.synthesis.composed_sets import COUNT, SCRIPTS, ComposedWords, frozen_words, validation_words
 
@@ -57,7 +54,7 @@ def measure_hmm(model: Model, words: ComposedWords) -> None:
 
 
 def measure_network(model: Model, words: ComposedWords) -> None:
-    for decoder in FIELDS:
+    for decoder in ("greedy", "beam"):
         reader = Reader(model.folder, unit="line", decoder=decoder)
         report(f"Composed words, {decoder}", reader, words.images, words.texts)
     for unit, compose in (("line", composed_lines), ("page", composed_pages)):
@@ -70,14 +67,6 @@ def measure_network(model: Model, words: ComposedWords) -> None:
         )
 
 
-def calibrate(model: Model, words: ComposedWords) -> None:
-    calibrations = {}
-    for decoder, field in FIELDS.items():
-        recogniser, pairs = CtcRecogniser(model, decoder), zip(words.images, words.texts, strict=True)
-        calibrations[field] = fitted([w for image, text in pairs for w in judged(recogniser, [image], text)])
-    replace(model.manifest, **calibrations).write(model.folder)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
@@ -86,7 +75,6 @@ def main() -> None:
     add("--model", nargs="+", metavar="NAME|DIR", help="default: the script's three shipped models")
     add("--split", choices=["test", "validation"], default="test")
     add("--words", type=int, default=COUNT, metavar="N", help="read only the first N words")
-    add("--fit", action="store_true", help="first fit a word model's confidence on the validation words")
     arguments = parser.parse_args()
     data, script, split = arguments.data, arguments.script, arguments.split
     words = (frozen_words if split == "test" else validation_words)(data, script)
@@ -94,8 +82,6 @@ def main() -> None:
     for model in map(load_model, arguments.model or [f"{script}-hmm", f"{script}-letters", script]):
         print(model.name)
         if model.manifest.kind == "words":
-            if arguments.fit:
-                calibrate(model, validation_words(data, script))
             measure_network(model, words)
             continue
         measure_letters(model, data / "letters" / f"{script}.zip", split)

@@ -8,7 +8,7 @@ import numpy as np
 
 from htr_tf.corpora import Problem, Sample, open_corpus
 from htr_tf.errors import InputError, UsageError
-from htr_tf.recognition.inputs import dark_on_light, to_grey
+from htr_tf.recognition.inputs import dark_on_light, to_grey, without_margins
 from training.data.crops import choose, readable
 from training.synthesis.composed import cut_out
 from training.synthesis.indic.letters import FontLetters, script_of
@@ -38,7 +38,7 @@ class Sets:
         if not self.corpus:
             return []
         images = readable(self.corpus, choose(samples, most, self._seed), self.problems)
-        return [(dark_on_light(image), sample.text) for sample, image in images]
+        return [(without_margins(dark_on_light(image)), sample.text) for sample, image in images]
 
     def aspects(self) -> list[float]:
         """Width over height, for the ink of some training letters."""
