@@ -41,6 +41,7 @@ class Calibration(msgspec.Struct, frozen=True):
     length: float = 0.0
     ink: float = 0.0
     language: float = 0.0
+    pooled_slope: float = 0.0  # added to the slope after a second look
 
 
 class Manifest(msgspec.Struct, frozen=True, kw_only=True):

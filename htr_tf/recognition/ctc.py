@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from math import exp, log
 
 import numpy as np
+from msgspec.structs import astuple
 
 from htr_tf.models import LANGUAGE_FILE, Calibration, Model
 from htr_tf.recognition.beam import BeamDecoder
@@ -68,9 +69,9 @@ class CtcRecogniser:
 def evidence(word: DecodedWord) -> list[float]:
     """What a word's confidence is made from, in the order of `Calibration`'s fields."""
     probability = min(max(word.probability, 1 - SUREST), SUREST)
-    return [1.0, log(probability / (1 - probability)), log(len(word.text)), word.ink, word.language]
+    odds = log(probability / (1 - probability))
+    return [1.0, odds, log(len(word.text)), word.ink, word.language, odds * word.is_pooled]
 
 
 def confidence(word: DecodedWord, calibration: Calibration) -> float:
-    weights = [calibration.bias, calibration.slope, calibration.length, calibration.ink, calibration.language]
-    return float(1 + np.tanh(np.dot(weights, evidence(word)) / 2)) / 2
+    return float(1 + np.tanh(np.dot(astuple(calibration), evidence(word)) / 2)) / 2

@@ -16,6 +16,7 @@ class DecodedWord:
     ink: float = 0.0  # mean log probability of a character, by the network alone
     language: float = 0.0  # the same, by the language model alone
     alternatives: list[str] = field(default_factory=list)
+    is_pooled: bool = False  # its probability is a share of several views' readings
 
 
 class GreedyDecoder:

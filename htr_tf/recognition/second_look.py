@@ -166,4 +166,4 @@ def _among_rivals(word: DecodedWord, ranking: Sequence[tuple[Candidate, float]])
         ]
         rival = word.text if word.text in there else " ".join(there)
         shares[rival] = shares.get(rival, 0) + share
-    return with_shares(word, shares)
+    return with_shares(replace(word, is_pooled=True), shares)
