@@ -1,6 +1,7 @@
 """The writing that a run learns from and is scored on."""
 
 import argparse
+import hashlib
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -43,6 +44,10 @@ class Sets:
             raise InputError(
                 f"{arguments.data}: no validation image can be read; for one, {self.problems[-1]}"
             )
+
+    @property
+    def validation_digest(self) -> str:
+        return hashlib.sha256(ascii([truth for _, truth in self.validation]).encode()).hexdigest()[:16]
 
     def held_out(self) -> Iterator[Labelled]:
         """The test split, which has steered nothing."""

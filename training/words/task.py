@@ -81,7 +81,8 @@ def run(arguments: argparse.Namespace, settings: Settings) -> None:
         ctc_loss,
         validate=lambda: {name: scorer.cer(examples) for name, examples in checked.items()},
         learning_rate=_learning_rate(manifest.architecture) * _gentleness(tuned, len(sets.training)),
-        fingerprint=f"{crops and crops.fingerprint} {start and start.fingerprint}",
+        # Errors on other validation strips could not be compared with those before a resumption.
+        fingerprint=f"{crops and crops.fingerprint} {start and start.fingerprint} {sets.validation_digest}",
         # Real and synthetic batches differ, and statistics taken from both would suit neither.
         fixed_statistics=bool(tuned and crops and synthetic),
     )
