@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 import shapely
 
-from htr_tf.detection.boxes import CurvePiece, WordBox, text_height, text_score, typical
+from htr_tf.detection.boxes import CurvePiece, WordBox, text_angle, text_height, text_score, typical
 from htr_tf.layout.blocks import MAIN, Block
 from htr_tf.layout.circles import Ring, find_rings, straight_runs
 from htr_tf.layout.lines import Chain, chain_words, span
@@ -69,7 +69,8 @@ def find_curved_text(
         if _is_buried(ring, crossing):
             continue
         alone = cv2.fillPoly(page.copy(), [_whole(box.corners) for box in crossing], (255, 255, 255))
-        if block := _ring_block(alone, ring, detect, legibility):
+        block = _ring_block(alone, ring, detect, legibility)
+        if block and not _is_level_text(block, [box for box in boxes if box not in crossing], boxes):
             blocks.append(block)
             band = np.zeros(page.shape[:2], np.uint8)
             outlines = [Strip.along_words(line).polygon for line in block.lines]
@@ -99,6 +100,18 @@ def _passing_words(straight: Sequence[WordBox], ring: Ring) -> list[WordBox]:
     while (reached := follows[passing].any(axis=0) & ~passing).any():
         passing |= reached
     return list(compress(straight, passing))
+
+
+def _is_level_text(block: Block, words: Sequence[WordBox], page_words: Sequence[WordBox]) -> bool:
+    """Words that stand alone, as in a table, may fall on a circle. Most of such a text was found level."""
+    if not words:
+        return False
+    tilt = text_angle(page_words)
+    level = [box.corners for box in words if box.score > SURE_WORDS and abs(box.angle - tilt) < np.radians(4)]
+    points = np.concatenate([np.linspace(box.start, box.end, 3) for box in block.boxes])
+    outlines = shapely.polygons(np.reshape(level, (-1, 4, 2)))
+    covered = shapely.contains_xy(outlines[:, None], *points.T)
+    return bool(covered.any(axis=0).mean() > 0.5 and covered.any(axis=1).sum() > 1)  # one word may be an arc
 
 
 def _is_buried(ring: Ring, passing: Sequence[WordBox]) -> bool:
