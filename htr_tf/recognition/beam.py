@@ -35,8 +35,7 @@ CASE_CHANGE = 0.002  # the chance of a capital after a small letter, or a small 
 TWIN_SHARES = {CYRILLIC: 0.5, LATIN: 0.02}  # of its probability, that a letter lends its look-alike
 SURE_SPACE = 0.9
 CARRIED = 3  # readings of a word that the next word may still choose from
-MIN_SHARE = 1e-4  # of the best prefix's score, below which a prefix is dropped
-USUAL_GAIN = 2.0  # the language model seldom raises a score by more
+MIN_SHARE = 1e-3  # of the best prefix's score, below which a prefix is dropped
 ALTERNATIVES = 4
 CANDIDATES = 10
 USUAL_LANGUAGE = -2.5  # the log probability of a character in the less common words
@@ -76,6 +75,7 @@ class Candidate:
 class BeamDecoder:
     def __init__(self, alphabet: Sequence[str], language: LanguageModel | None, search: Search | None = None):
         self._alphabet, self._language, self._search = alphabet, language, search or Search()
+        self._bonus = exp(self._search.bonus)
         self._greedy = GreedyDecoder(alphabet)
         self._scripts = {symbol: script_of(symbol) for symbol in alphabet}
         self._folded = {symbol: fold(symbol) for symbol in alphabet}
@@ -110,7 +110,7 @@ class BeamDecoder:
         offers = self._offers(probabilities)
         for frame, blank in enumerate(probabilities[:, -1].tolist()):
             offered = offers[frame]
-            if offered or any(scores[1] for scores in beam.values()):
+            if offered or (frame and offers[frame - 1]):  # further blanks change nothing
                 beam, top = self._advance(beam, known, frame, blank, offered)
                 scale += log(top)
             if offered.get(" ", 0) > SURE_SPACE:
@@ -141,7 +141,7 @@ class BeamDecoder:
             offered[symbol] = offered.get(symbol, 0) + probability
             if twin := self._twins.get(symbol):  # the ink cannot tell them apart, whatever the network says
                 offered[twin] = offered.get(twin, 0) + probability * TWIN_SHARES[self._scripts[twin]]
-        return [dict(sorted(offered.items(), key=lambda item: -item[1])) for offered in offers]
+        return [offered and dict(sorted(offered.items(), key=lambda item: -item[1])) for offered in offers]
 
     def _advance(
         self,
@@ -160,8 +160,7 @@ class BeamDecoder:
         for rank, (symbol, probability) in enumerate(offered.items()):
             if rank == 1 and len(following) >= self._search.width:
                 # The likeliest symbol has filled the beam, and the others have to beat its tail.
-                tail = sorted(map(sum, following.values()))[-self._search.width]
-                least = max(least, tail / USUAL_GAIN)
+                least = max(least, sorted(map(sum, following.values()))[-self._search.width])
             script = self._scripts.get(symbol, NEUTRAL)
             for prefix, (blanks, marks) in beam.items():
                 if (blanks + marks) * probability < least:
@@ -175,12 +174,14 @@ class BeamDecoder:
                 longer = known.get((prefix, symbol))
                 if longer is None:
                     longer = known[prefix, symbol] = self._extend(prefix, symbol, script)
+                score *= longer.gain
                 scores = following.setdefault(longer, [0.0, 0.0])
-                if score * longer.gain > scores[0] + scores[1]:
+                if score > scores[0] + scores[1]:
                     longer.frame = frame
-                longer.peak = max(longer.peak, probability)
-                scores[1] += score * longer.gain
-        best = nlargest(self._search.width, following.items(), key=lambda item: item[1][0] + item[1][1])
+                if probability > longer.peak:
+                    longer.peak = probability
+                scores[1] += score
+        best = sorted(following.items(), key=lambda item: -item[1][0] - item[1][1])[: self._search.width]
         top = sum(best[0][1])
         if top < 1e-30:  # nothing on offer fits any prefix
             return {prefix: [sum(scores), 0.0] for prefix, scores in beam.items()}, MIN_SHARE
@@ -204,7 +205,9 @@ class BeamDecoder:
         probability = as_language + as_arbitrary
         if symbol != " ":
             longer.as_language, longer.as_arbitrary = as_language / probability, as_arbitrary / probability
-        longer.gain = (probability * _unfolding(prefix, symbol)) ** search.weight * exp(search.bonus)
+        if not (symbol.islower() and prefix.symbol.islower()):  # the usual case needs no unfolding
+            probability *= _unfolding(prefix, symbol)
+        longer.gain = probability**search.weight * self._bonus
         return longer
 
 

@@ -18,7 +18,7 @@ from htr_tf.recognition.beam import BeamDecoder, Candidate, with_shares
 from htr_tf.recognition.greedy import DecodedWord
 from htr_tf.recognition.inputs import MAX_WIDTH, PAPER_PERCENTILE, edge_frames, resize, to_grey
 
-SURE = 0.95  # a word that the first search gives this share is left alone
+SURE = 0.9  # a word that the first search gives this share is left alone
 AGREEMENT = 2  # once so many views put the pooled reading first, no further one is tried
 TEMPERATURE = 1.5  # above 1, agreement between views counts for more than one view's certainty
 LONGEST_RUN = 3  # words; the candidates for more would not cover each word's alternatives
