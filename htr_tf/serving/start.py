@@ -13,6 +13,7 @@ from htr_tf.serving.gate import is_loopback
 from htr_tf.serving.settings import KEY_VARIABLE, Settings
 
 SHUTDOWN_SECONDS = 30
+EXPORTERS = 2  # each is a process of about 700 MB
 
 
 def run_server(
@@ -22,7 +23,7 @@ def run_server(
         raise UsageError(f"other machines could reach {host!r}: set an API key in {KEY_VARIABLE}")
     models = _recognisers(names)
     with _listen(host, port) as listener:
-        with ThreadPoolExecutor() as exporters:  # they run while TensorFlow is being imported
+        with ThreadPoolExecutor(EXPORTERS) as exporters:  # they run while TensorFlow is being imported
             folders = {
                 name: exporters.submit(saved_model, model, say)
                 for name, model in models.items()
