@@ -21,6 +21,7 @@ MAX_PIXELS = 6_000_000  # bounds the memory of one pass
 MAX_SIDE = 16_000
 MIN_TILT = np.radians(3)
 CERTAIN = 0.92  # no other scale would score much higher
+WRITING = 0.88  # ornament and ruling, seen close up, score less
 HOPELESS = 0.8  # writing scores higher than this at any fair scale
 GOOD_INK, MAX_GAIN = 130, 2.5
 BORDER = 16  # paper added around the image, so that words at its edge are whole
@@ -95,9 +96,11 @@ class EastDetector:
             return best
         scales = [first / step for step in (2.5, 6, 15) if min(height, width) * first / step > 20]
         best = max([best, *(self._run(image, scale) for scale in scales)], key=lambda found: found.evidence)
-        if len(best.boxes) < 3 and first < 1:  # perhaps the writing is too small to see
+        is_doubtful = len(best.boxes) < 3 or text_score(best.boxes) < HOPELESS
+        if is_doubtful and first < 1:  # perhaps the writing is too small to see
             closer = self._run(image, min(2.2 * first, largest_scale(image)))
-            best = max(best, closer, key=lambda found: found.evidence)
+            if len(best.boxes) < 3 or (closer.boxes and text_score(closer.boxes) > WRITING):
+                best = max(best, closer, key=lambda found: found.evidence)
         return best
 
     def _run(self, image: np.ndarray, scale: float, angle: float = 0.0) -> Pass:
