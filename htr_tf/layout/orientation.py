@@ -29,7 +29,11 @@ def is_sideways(
     as_given: Sequence[WordBox], after_quarter_turn: Sequence[WordBox], legibility: float, after_turn: float
 ) -> bool:
     """Lone figures on their sides look like short words, so there the recogniser must agree."""
+    if after_turn > max(legibility * UPRIGHT_ADVANTAGE, READ_WELL):  # block capitals are boxed either way
+        return True
     if _sureness(after_quarter_turn) <= _sureness(as_given) + SIDEWAYS_MARGIN:
+        return False
+    if as_given and text_score(as_given) > text_score(after_quarter_turn):  # a lone word
         return False
     shape = typical(after_quarter_turn, [box.width / box.height for box in after_quarter_turn])
     return shape > WORD_SHAPE or after_turn > legibility * UPRIGHT_ADVANTAGE
