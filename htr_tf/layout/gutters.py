@@ -15,6 +15,7 @@ SPECK = 0.5  # anything narrower may lie in a gutter
 FINENESS = 5  # cells to a text height, in the map of the writing
 TRIES = 4  # lanes for each lean
 MAX_LEAN = 0.15
+LONGEST_RIVER = 20  # lines
 
 
 @dataclass(frozen=True)
@@ -192,7 +193,8 @@ class _Writing:
         free = sides.right.min() - sides.left.max()
         waver = sides.waver
         if count >= 6 and waver < 0.2:
-            return bool(right - left > max(MIN_WIDTH, 1.4 * self._space * (count < 12)))
+            # On squared paper words begin at the rules, so a river of plain spaces can run a long way.
+            return bool(right - left > max(MIN_WIDTH, 1.4 * self._space * (count < LONGEST_RIVER)))
         if is_whole or count >= 6:
             return bool(free > max(1, (2 if count < 10 else 1.2) * self._space))
         return bool(waver < 0.3 and free > max(1, 2.5 * self._space))
