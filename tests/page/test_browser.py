@@ -14,6 +14,7 @@ from htr_tf import Reader
 from htr_tf.bundle import SAMPLES
 from htr_tf.evaluation import error_rates
 from htr_tf.models import shipped_models
+from htr_tf.recognition import RECOGNISER_KINDS
 from tests.page.steps import download, drag, open_sample, press, rows_of, saving, texts_of, upload
 from tests.reading.paper import ROWS, XS, YS, Paper
 
@@ -107,7 +108,7 @@ def test_correcting_boxes_and_reading_again_with_the_other_detector(server, visi
 
     press(tab, "Options")
     tab.get_by_role("combobox", name="Model").click()
-    recognisers = [model for model in shipped_models() if model.manifest.kind != "detector"]
+    recognisers = [model for model in shipped_models() if model.manifest.kind in RECOGNISER_KINDS]
     expect(tab.get_by_role("option")).to_have_count(len(recognisers))
     tab.get_by_role("option", name="kazakh:").click()
     tab.get_by_role("combobox", name="Detector").click()

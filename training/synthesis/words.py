@@ -34,6 +34,7 @@ class WordSource:
         """`mix` weighs the KINDS of hand; a kind whose material is missing is left out."""
         self.rng = np.random.default_rng(seed)
         self._materials = found = Materials(materials)
+        self._repertoire = found.repertoire  # loaded now, so that a damaged file is named before training
         missing = {
             "script font": not found.typefaces["hand"],
             "print font": not found.typefaces["print"],
@@ -50,7 +51,7 @@ class WordSource:
 
     def writer(self, style: Style | None = None) -> Writer:
         """A writer, by default a random one, whose `write` takes any word or letter of the alphabet."""
-        return Writer(self._materials.repertoire, style or random_style(self.rng), self.rng)
+        return Writer(self._repertoire, style or random_style(self.rng), self.rng)
 
     def hand(self) -> Hand:
         """A random hand. The text of a Word is what counts: a scanned word comes with its own."""
