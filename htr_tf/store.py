@@ -211,9 +211,8 @@ class Store:
 
 
 def _save_sheet(connection: sqlite3.Connection, file_id: str, number: int, sheet: Sheet) -> None:
-    text = "\n".join(
-        line.text for line in sheet.page.lines if line.text
-    )  # a search counts lines, also in tables
+    # A search counts lines, and a table's own text is in rows.
+    text = "\n".join(line.text for line in sheet.page.lines if line.text)
     summary = (sheet.open_confidence, len(sheet.corrected_lines), text)
     connection.execute(
         "REPLACE INTO pages VALUES (?, ?, ?, ?, ?, ?)",

@@ -15,9 +15,8 @@ from htr_tf.formats.tables import sheets
 MIN_WIDTH, MAX_WIDTH = 6, 60  # of a column, in characters
 
 _NUMBER_LIKE = re.compile(r"[-+]?\d[\d\s.,:/-]*")
-_WHOLE_NUMBER = re.compile(
-    r"0|[1-9][0-9]{0,10}"
-)  # Excel shows longer ones, such as identity numbers, as 1E+11
+# Excel shows longer ones, such as identity numbers, as 1E+11.
+_WHOLE_NUMBER = re.compile(r"0|[1-9][0-9]{0,10}")
 
 
 def write(document: Document) -> bytes:
