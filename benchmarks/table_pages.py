@@ -194,9 +194,8 @@ def _photographed(ink: np.ndarray, is_print: bool, rng: np.random.Generator) -> 
         if is_squared:
             paper[:, ::pitch] = paper[:, 1::pitch] = tint
     cover = ink[..., None] / np.float32(255)
-    sheet = (paper * (1 - cover) + cover * np.float32((20, 20, 20) if is_print else (25, 40, 120))).astype(
-        np.uint8
-    )
+    colour = np.array((20, 20, 20) if is_print else (25, 40, 120), np.float32)
+    sheet = (paper * (1 - cover) + cover * colour).astype(np.uint8)
     height, width = ink.shape
     corners = np.array([[0, 0], [width, 0], [width, height], [0, height]], np.float32)
     seen = corners + rng.normal(0, 0.012 * min(height, width), (4, 2)) * (rng.random() < 0.4)

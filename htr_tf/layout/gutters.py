@@ -68,7 +68,7 @@ class _Sides:
         if not len(left) or not len(right):
             return 0
         pairs = ((left, right), (right, left))
-        return min(np.count_nonzero((own > other[0] - 1) & (own < other[-1] + 1)) for own, other in pairs)
+        return min(int(np.sum((own > other[0] - 1) & (own < other[-1] + 1))) for own, other in pairs)
 
     @property
     def edges(self) -> tuple[float, float]:
@@ -124,7 +124,8 @@ class _Writing:
         )
         total = (is_flanked & ~written).cumsum(axis=0, dtype=np.int32)
         run = total - np.maximum.accumulate(total * written, axis=0)
-        lengths, bottoms, points = run.max(axis=0), run.argmax(axis=0), []
+        lengths, bottoms = run.max(axis=0), run.argmax(axis=0)
+        points: list[tuple[float, float]] = []
         while len(points) < TRIES and (longest := lengths[best := int(lengths.argmax())]) >= 2 * FINENESS:
             others = np.flatnonzero(lengths < 0.9 * longest)
             low, high = (

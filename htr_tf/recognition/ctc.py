@@ -40,11 +40,12 @@ class CtcRecogniser:
             edges = edge_frames(crop, len(frames), self._convention)
             words = []
             for word in line:
-                span = np.interp(word.frames, edges, (0, 1))
+                first, last = np.interp(word.frames, edges, (0, 1))
                 text, *others = dict.fromkeys(map(well_formed, [word.text, *word.alternatives]))
                 if text:
                     others = [other for other in others if other]
-                    words.append(WordReading(text, confidence(word, self._calibration), others, tuple(span)))
+                    chance = confidence(word, self._calibration)
+                    words.append(WordReading(text, chance, others, (first, last)))
             readings.append(Reading.of_words(words))
         return readings
 

@@ -41,7 +41,7 @@ class Entries:
         """A table holds words that the detector is sure of, and little other ink. A picture does not."""
         area = cv2.fillConvexPoly(np.zeros_like(self._ink), grid.outline(grid.whole).astype(np.int32), 1)
         area &= self._ink
-        ink = np.count_nonzero(area)
+        ink = int(np.count_nonzero(area))
         for mark in grid.marks:
             area[window_of(mark.left - 3, mark.right + 3, mark.top - 3, mark.bottom + 3)] = 0
         other_ink = np.count_nonzero(area) / max(ink, 1)

@@ -185,7 +185,8 @@ def _squares(across: list[Rule], down: list[Rule], marks: list[Mark]) -> list[Ru
     pitch, other = (np.median(np.diff([rule.middle for rule in rules])) for rules in (columns, rows))
     long = [mark for mark in marks if mark.width > 1.5 * pitch]
     if long:
-        is_paper = np.mean([np.any((places > mark.left) & (places < mark.right)) for mark in long]) > 0.5
+        crossed = [np.any((places > mark.left) & (places < mark.right)) for mark in long]
+        is_paper = bool(np.mean(crossed) > 0.5)
     else:  # writing in single squares: a table's are mostly filled
         is_paper = len(marks) < 0.4 * (len(rows) - 1) * (len(columns) - 1)
     return rows + columns if is_paper and 0.75 < pitch / other < 1.33 else []
