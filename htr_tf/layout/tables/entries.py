@@ -44,7 +44,7 @@ class Entries:
         ink = int(np.count_nonzero(area))
         for mark in grid.marks:
             area[window_of(mark.left - 3, mark.right + 3, mark.top - 3, mark.bottom + 3)] = 0
-        other_ink = np.count_nonzero(area) / max(ink, 1)
+        other_ink = int(np.count_nonzero(area)) / max(ink, 1)
         if (
             np.average([mark.score for mark in grid.marks], weights=[mark.width + 1 for mark in grid.marks])
             > SURE_WORDS
