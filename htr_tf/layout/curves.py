@@ -25,6 +25,7 @@ STAMP_SWEEP = np.radians(240)  # text that goes this far round is a stamp's, eve
 # In text heights.
 MIN_LENGTH = 3.0
 MAX_WANDER = 0.3  # of a line from its circle
+LINE_REACH = 2.2  # to the next line of a paragraph
 MIN_BREAK = 1.8  # a gap that parts two texts on one circle
 # In the units of `_inwardness`.
 FEET_DOWN = 0.06  # a text at the bottom is likelier to stand on its feet than on its head
@@ -70,7 +71,9 @@ def find_curved_text(
             continue
         alone = cv2.fillPoly(page.copy(), [_whole(box.corners) for box in crossing], (255, 255, 255))
         block = _ring_block(alone, ring, detect, legibility)
-        if block and not _is_level_text(block, [box for box in boxes if box not in crossing], boxes):
+        if not block or _is_level_text(block, [box for box in boxes if box not in crossing], boxes):
+            continue
+        if block.type == STAMP or not _lies_between_lines(block, straight):
             blocks.append(block)
             band = np.zeros(page.shape[:2], np.uint8)
             outlines = [Strip.along_words(line).polygon for line in block.lines]
@@ -112,6 +115,17 @@ def _is_level_text(block: Block, words: Sequence[WordBox], page_words: Sequence[
     outlines = shapely.polygons(np.reshape(level, (-1, 4, 2)))
     covered = shapely.contains_xy(outlines[:, None], *points.T)
     return bool(covered.any(axis=0).mean() > 0.5 and covered.any(axis=1).sum() > 1)  # one word may be an arc
+
+
+def _lies_between_lines(block: Block, straight: Sequence[WordBox]) -> bool:
+    """Only a stamp is pressed over other text. Any other arc amid lines is made of their letters."""
+    if not straight:
+        return False
+    centres, reach = np.array([box.centre for box in straight]), LINE_REACH * text_height(straight)
+    across, down = (centres - np.array([box.centre for box in block.boxes])[:, None]).transpose(2, 0, 1)
+    near = (np.abs(across) < np.array([box.width for box in straight]) / 2 + reach) & (np.abs(down) < reach)
+    has_above, has_below = ((near & (sign * down > reach / 4)).any(axis=1) for sign in (-1, 1))
+    return bool(np.mean(has_above & has_below) > 0.6)
 
 
 def _is_buried(ring: Ring, passing: Sequence[WordBox]) -> bool:

@@ -29,9 +29,9 @@ def arrange(boxes: list[WordBox], page_width: int) -> list[Block]:
     return _blocks(boxes, page_width, split_paragraphs)
 
 
-def columns(boxes: list[WordBox], page_width: int) -> list[Block]:
-    """As `arrange`, with each column whole."""
-    return _blocks(boxes, page_width, lambda lines: [lines])
+def columns(boxes: list[WordBox], page_width: int, shortest_gutter: int = MIN_LINES) -> list[Block]:
+    """As `arrange`, with each column whole. A gutter of fewer lines counts only if it parts all the text."""
+    return _blocks(boxes, page_width, lambda lines: [lines], shortest_gutter)
 
 
 def order_lines(lines: list[Chain]) -> list[Chain]:
@@ -71,7 +71,10 @@ def _leads_to(first: Chain, second: Chain) -> bool:
 
 
 def _blocks(
-    boxes: list[WordBox], page_width: int, split: Callable[[list[Chain]], list[list[Chain]]]
+    boxes: list[WordBox],
+    page_width: int,
+    split: Callable[[list[Chain]], list[list[Chain]]],
+    shortest_gutter: int = MIN_LINES,
 ) -> list[Block]:
     if not boxes:
         return []
@@ -82,14 +85,15 @@ def _blocks(
     cut_off = {
         moved for moved, box in originals.items() if box.start[0] < reach or box.end[0] > page_width - reach
     }
+    found = _columns(list(originals), cut_off, shortest_gutter)
     return [
         Block(block.type, [[originals.get(box) or box.transformed(back) for box in line] for line in part])
-        for block in sorted(_columns(list(originals), cut_off), key=lambda block: block.type != MAIN)
+        for block in sorted(found, key=lambda block: block.type != MAIN)
         for part in split(order_lines(block.lines))
     ]
 
 
-def _columns(boxes: list[WordBox], cut_off: set[WordBox]) -> list[Block]:
+def _columns(boxes: list[WordBox], cut_off: set[WordBox], shortest_gutter: int) -> list[Block]:
     if not boxes:
         return []
     height, whole = text_height(boxes), chain_words(boxes)
@@ -100,17 +104,19 @@ def _columns(boxes: list[WordBox], cut_off: set[WordBox]) -> list[Block]:
             np.median([sum(box.width for box in line) for line in lines] or [0]) / height for lines in sides
         ]
         narrow = int(np.argmin(widths))
-        if len(sides[narrow]) < MIN_LINES:
+        is_partial = gutter.above or gutter.below
+        if len(sides[narrow]) < MIN_LINES or (is_partial and min(map(len, sides)) < shortest_gutter):
             continue
         aside, main = (gutter.right, gutter.left) if narrow else (gutter.left, gutter.right)
         if widths[narrow] < 0.5 * max(widths) and (
             _is_slice(gutter, sides[narrow], cut_off, height)
             or (MIN_NOTE < widths[narrow] <= MIN_COLUMN and _are_notes(sides[narrow], main, height))
         ):
-            return [*_columns(gutter.above + main + gutter.below, cut_off), Block(MARGIN, chain_words(aside))]
+            rest = _columns(gutter.above + main + gutter.below, cut_off, shortest_gutter)
+            return [*rest, Block(MARGIN, chain_words(aside))]
         if widths[narrow] > MIN_COLUMN:
             parts = (gutter.above, gutter.left, gutter.right, gutter.below)
-            return [block for part in parts for block in _columns(part, cut_off)]
+            return [block for part in parts for block in _columns(part, cut_off, shortest_gutter)]
     return [Block(MAIN, whole)]
 
 

@@ -21,6 +21,7 @@ from htr_tf.recognition.network import Network
 MOST_STRAY = 0.3  # of the writing; with more outside its zones, the network has not understood the page
 LEAST_INK = 0.01  # of a zone's area
 LEAST_COLUMN = 3  # lines
+SHORTEST_UNSEEN_GUTTER = 5  # lines; amid a column, a shorter one is a blot or a few spaces
 
 
 class TrainedSegmenter:
@@ -82,7 +83,7 @@ def _length(boxes: list[WordBox]) -> float:
 
 def _columns_within(polygon: np.ndarray, boxes: list[WordBox], page_width: int) -> list[Block]:
     """Word boxes show a gutter that is too narrow for the network to see."""
-    blocks = columns(boxes, page_width)
+    blocks = columns(boxes, page_width, SHORTEST_UNSEEN_GUTTER)
     if sum(block.type == MAIN for block in blocks) == 1:
         blocks[0] = replace(blocks[0], polygon=polygon)
     return blocks

@@ -1,5 +1,6 @@
 """The trained segmenter: its rules on drawn zones, and the shipped model on pages."""
 
+import zipfile
 from itertools import pairwise
 
 import cv2
@@ -200,3 +201,19 @@ def test_a_printed_page_gets_its_number_title_and_columns():
         ("MainZone:column#1", 35),
         ("MainZone:column#2", 35),
     ]
+
+
+def test_a_blot_across_three_lines_does_not_part_their_column():
+    middle = list(zip(text(100, 452, 660, 3), text(720, 452, 1300, 3), strict=True))
+    lines = text(100, 200, 1300, 6) + [left + right for left, right in middle] + text(100, 578, 1300, 6)
+    assert filled([zone("MainZone", 100, 200, 1300, 830)], lines) == (["MainZone"], lines)
+
+
+@pytest.mark.parametrize(
+    ("name", "columns"),
+    [("test/bpt6k6495917k_f33.tif.jpg", 1), ("test/bnf-naf-23686_btv1b8446925z_f228.jpg", 2)],
+)
+def test_no_arc_is_seen_among_the_lines_of_a_column(shared_data, name, columns):
+    with zipfile.ZipFile(shared_data / "pages" / "layout-segmonto.zip") as pages:
+        document = htr_tf.Reader(decoder="greedy", regions="MainZone").read(pages.read(name))
+    assert len(document.pages[0].regions) == columns

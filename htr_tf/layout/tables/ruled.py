@@ -15,6 +15,7 @@ from htr_tf.layout.tables.unruled import lanes_in
 
 MIN_COVER = 0.35  # of the table's side
 MIN_WIDTH = 5 * UNIT  # more than an ornamented initial's
+MIN_ROW = 0.8 * UNIT  # closer lines hold no writing: they are a scribe's line fillers or the like
 
 
 def ruled_tables(marks: list[Mark], ruling: Ruling, entries: Entries) -> Iterator[Grid]:
@@ -104,6 +105,8 @@ def _is_table(grid: Grid, drawn_rows: int) -> bool:
     rows, columns = len(grid.row_borders) - 1, in_columns(grid.marks, grid.column_borders)
     cells = grid.cells()
     if rows < 2 or len(cells) < 0.6 * rows * len(columns) or sum(map(bool, columns)) < 2:
+        return False
+    if grid.row_borders[-1].middle - grid.row_borders[0].middle < MIN_ROW * rows:
         return False
     if drawn_rows < 0.5 * rows or drawn_rows < 3:
         is_boxed = drawn_rows == rows and len(in_rows(grid.marks)) <= 3 * rows
