@@ -18,7 +18,7 @@ from htr_tf.recognition.network import Network
 from training.data.augmentation import augment_ink, augment_stretched
 from training.data.builder import Crops
 from training.data.crops import as_bytes, frames_needed
-from training.data.pipeline import corpus_batches
+from training.data.pipeline import corpus_batches, echoed
 from training.loading import load_network
 from training.networks import compact, reference
 from training.synthesis.strips import StripSource
@@ -104,6 +104,13 @@ def test_a_very_unlikely_character_still_gets_its_gradient():
     with tf.GradientTape() as tape:
         loss = ctc_loss(logits, (np.int32([[0]]), np.int32([1]), np.int32([1])))
     np.testing.assert_allclose(tape.gradient(loss, logits), [[[-1, 1]]], atol=1e-3)
+
+
+def test_a_strip_is_used_three_times_but_never_twice_in_a_short_run():
+    used = list(echoed(iter(range(100)), gap=10))
+    assert used[:10] == list(range(10))
+    assert {used.count(number) for number in range(80)} == {3}
+    assert all(len(set(used[start : start + 10])) == 10 for start in range(len(used) - 10))
 
 
 def test_validation_scores_as_the_reader_does():

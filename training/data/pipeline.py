@@ -1,7 +1,8 @@
 """tf.data pipelines of endless batches: (images, (labels, label lengths, frames))."""
 
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 import tensorflow as tf
@@ -19,8 +20,10 @@ WIDEST = 12_000  # above any prepared crop, even stretched
 SHUFFLED = 4096
 CACHED_BYTES = 64 << 20  # larger sets are read from their records on disk each time
 PREFETCHED = 4
+ECHO_GAP = 3000  # strips; drawing one costs over half as much as learning from it
 
 Strip = tuple[np.ndarray, str]
+Item = TypeVar("Item")
 
 
 def corpus_batches(crops: "Crops", alphabet: Sequence[str], batch_size: int, seed: int) -> tf.data.Dataset:
@@ -73,10 +76,18 @@ def strip_batches(
                 yield ink[..., None], [index[character] for character in text]
 
     signature = (tf.TensorSpec((len(draw()[0]), None, 1), tf.uint8), tf.TensorSpec([None], tf.int32))
-    dataset = tf.data.Dataset.from_generator(strips, output_signature=signature)
+    dataset = tf.data.Dataset.from_generator(lambda: echoed(strips()), output_signature=signature)
     return (
         dataset.map(lambda ink, labels: _example(ink, labels, stride)).padded_batch(batch_size).map(_scaled)
     )
+
+
+def echoed(items: Iterator[Item], gap: int = ECHO_GAP) -> Iterator[Item]:
+    """Each item, and again `gap` and twice `gap` new items later, when the network has forgotten it."""
+    recent: deque[Item] = deque(maxlen=2 * gap + 1)
+    for item in items:
+        recent.appendleft(item)
+        yield from (recent[age] for age in range(0, len(recent), gap))
 
 
 def mixed(sources: Sequence[tuple[tf.data.Dataset, float]], seed: int) -> tf.data.Dataset:
