@@ -61,7 +61,7 @@ def _add_words(tasks: argparse._SubParsersAction) -> None:
     add("--materials", type=Path, metavar="DIR", help="fonts, text and letters for synthetic writing")
     add("--script", choices=SCRIPTS, help=f"to draw (default: that of --from, or else {DEFAULT_SCRIPT})")
     add("--validation", type=Path, nargs="+", default=[], metavar="PATH", help="more sets, only watched")
-    add("--architecture", choices=["compact", "large", "reference"], help="default: compact")
+    add("--architecture", choices=["compact", "deep", "large", "reference"], help="default: compact")
     add("--pooling", choices=["max", "average"], help="of reference, over the height (default: average)")
     add("--warm-start", metavar="MODEL", help="a reference letter model, for reference's first layers")
 

@@ -22,12 +22,10 @@ class Size(NamedTuple):
     dropout: float
 
 
+_SLIM = [Stage(16, (2, 2)), Stage(48, (2, 2)), Stage(48), Stage(96, (2, 1)), Stage(96), Stage(160, (2, 1))]
 SIZES = {
-    "compact": Size(
-        [Stage(16, (2, 2)), Stage(48, (2, 2)), Stage(48), Stage(96, (2, 1)), Stage(96), Stage(160, (2, 1))],
-        context_blocks=4,
-        dropout=0.0,
-    ),
+    "compact": Size(_SLIM, context_blocks=4, dropout=0.0),
+    "deep": Size(_SLIM, context_blocks=7, dropout=0.0),
     "large": Size(
         [Stage(32, (2, 2)), Stage(32), Stage(64, (2, 2), 2), Stage(128, (2, 1), 2), Stage(256, (2, 1))],
         context_blocks=6,

@@ -101,6 +101,15 @@ def sheared(word: Word, slant: float, stretch: float) -> Word:
     return trimmed(ink, word.baseline, word.text)
 
 
+def tilted(word: Word, slope: float, stretch: float) -> Word:
+    """Rising by `slope` pixels a column. The baseline is that of its middle."""
+    height, width = word.ink.shape
+    climb = abs(slope) * width
+    matrix = np.array([[stretch, 0, 0], [-slope, 1, climb * (slope > 0)]])
+    ink = cv2.warpAffine(word.ink, matrix, (int(width * stretch) + 1, int(height + climb) + 1))
+    return trimmed(ink, word.baseline + climb / 2, word.text)
+
+
 def struck_out(word: Word, rng: np.random.Generator) -> Word:
     """The word crossed out with lines or a scribble, and so without text."""
     pad = 6

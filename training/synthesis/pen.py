@@ -93,7 +93,7 @@ class Writer:
         if joined:  # the climb to the top of a stem takes room
             return style.gap + 0.14 * (glyph.path[0, Y] > 0.8 and glyph.path[0, X] < 0.2)
         if pair[1] in SET_APART or pair[0] in SET_APART:
-            return 0.15 + style.mess * rng.exponential(0.4) + 0.25 * ("-" in pair)
+            return 0.15 + style.mess * rng.exponential(0.4) + rng.uniform(0.1, 0.7) * ("-" in pair)
         pause = rng.uniform(0.1, 0.45) * style.mess if rng.random() < 0.14 else 0
         return max(style.gap, -0.05) + pause + (0.2 if glyph.block or pair.isdigit() else 0.1)
 

@@ -9,7 +9,7 @@ from training.synthesis.glyphs import NO_MARKS, Forms, Glyph, X, Y, derived_form
 
 Trace = Sequence[Sequence[Sequence[float]]]  # strokes of points, y up
 
-TRACED_SHARE = {"small": 0.2, "other": 0.7}  # of the weight of our own forms
+TRACED_SHARE = {"small": 0.3, "other": 0.7}  # of the weight of our own forms
 ZONES = {
     **dict.fromkeys("бвһ", (0, 1.85)),
     **dict.fromkeys("друзфүұ", (-0.95, 1)),

@@ -7,7 +7,7 @@ import numpy as np
 
 from htr_tf.recognition.inputs import resize
 from training.synthesis import wear
-from training.synthesis.ink import X_HEIGHT, Word, joined, paste, struck_out
+from training.synthesis.ink import X_HEIGHT, Word, joined, paste, struck_out, tilted
 from training.synthesis.texts import ALPHABET
 from training.synthesis.words import WordSource
 
@@ -48,7 +48,11 @@ class StripSource:
         rng = self._rng
         tight = rng.random() < 0.42  # cut round its ink, rather than at a fixed distance from the baseline
         x_height = rng.triangular(11, 21, 42) if tight else rng.triangular(10, 14, 20)
-        phrase = self._phrase(min(room, rng.uniform(150, 600)) * X_HEIGHT / x_height)
+        # Large writing is often narrow, and a crop of a few words is seldom level.
+        stretch = float(np.exp(rng.normal(-0.07 if tight else 0, 0.13)))
+        phrase = self._phrase(min(room, rng.uniform(150, 600)) * X_HEIGHT / x_height / stretch)
+        rise = rng.normal(0, 0.45 * X_HEIGHT) if tight and rng.random() < 0.5 else 0
+        phrase = tilted(phrase, float(np.clip(rise / phrase.ink.shape[1], -0.15, 0.15)), stretch)
         if tight:
             x_height = min(x_height, rng.uniform(0.88, 1.08) * X_HEIGHT * HEIGHT / phrase.ink.shape[0])
         phrase = phrase.scaled(x_height / X_HEIGHT)

@@ -14,7 +14,7 @@ from training.synthesis.style import Style, random_style
 from training.synthesis.texts import Texts, pick
 
 KINDS = ["pen", "capitals", "script font", "print font", "stitched", "latin"]
-MIX = {"pen": 83.0, "capitals": 5.0, "script font": 6.0, "print font": 3.0, "stitched": 2.0, "latin": 1.5}
+MIX = {"pen": 81.5, "capitals": 5.0, "script font": 6.0, "print font": 3.0, "stitched": 2.0, "latin": 2.5}
 PEN_LANGUAGES = ["kk"] * 27 + ["ru"] * 22 + ["en"]
 FONT_LANGUAGES = ["kk"] * 4 + ["ru"] * 4 + ["en"]
 
@@ -79,7 +79,7 @@ class WordSource:
         style = replace(
             random_style(rng),
             slant=rng.normal(0.12, 0.15),
-            gap=rng.uniform(0, 0.75),
+            gap=rng.triangular(0, 0.2, 1.3),
             block_bias=rng.choice([1, 3, 10, 50]),
             ascent=1.0,
             haste=0.4,
