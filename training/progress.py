@@ -1,4 +1,4 @@
-"""How far a run has come: the content of progress.json."""
+"""How far a run has come: the content of progress.json, and the common part of report.json."""
 
 import contextlib
 from pathlib import Path
@@ -29,6 +29,21 @@ class Check(msgspec.Struct):
         loss = "" if self.loss is None else f"  loss {self.loss:.3f}"
         errors = "".join(f"  {title(name)} {value:.2%}" for name, value in self.errors.items())
         return f"step {self.step}  {self.seconds / 60:.1f} min{loss}{errors}"
+
+
+class RunReport(msgspec.Struct, kw_only=True):
+    """What every task's report.json says of its run."""
+
+    format_version: int = 1
+    trained_on: int  # real samples or pages
+    steps: int
+    cpu_minutes: float
+    stopped_early: bool
+    left_out: list[str]
+
+    @property
+    def effort(self) -> str:
+        return f"After {self.steps} steps and {self.cpu_minutes:.1f} minutes of CPU."
 
 
 class Progress(msgspec.Struct):

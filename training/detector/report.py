@@ -16,7 +16,7 @@ from training.detector.graph import frozen_graph
 from training.detector.real_pages import RealPages
 from training.detector.scoring import Tally, tally
 from training.model_folder import write_network
-from training.progress import Progress
+from training.progress import Progress, RunReport
 from training.run_folder import REPORT_FILE, WORST_FILE, write_json
 from training.settings import Settings
 from training.synthesis.pages.sheet import Sheet, save_side_by_side
@@ -38,17 +38,9 @@ class Score(msgspec.Struct):
         return f"word F1 {self.f1:.3f}{old} at IoU 0.5, on {self.words} words"
 
 
-class Report(msgspec.Struct, kw_only=True):
-    """The content of report.json."""
-
-    format_version: int = 1
+class Report(RunReport, kw_only=True):
     held_out: Score | None
     synthetic: Score
-    trained_on: int  # real pages
-    steps: int
-    cpu_minutes: float
-    stopped_early: bool
-    left_out: list[str]
 
     @property
     def lines(self) -> list[str]:
@@ -126,7 +118,7 @@ def _card(
         data=data,
         starting_weights=f"The model {literal(start.name)}; see its card." if start else "None: random.",
         command=settings.command,
-        measured=[*report.lines, f"After {report.steps} steps and {report.cpu_minutes:.1f} minutes of CPU."],
+        measured=[*report.lines, report.effort],
         weak_spots=[
             "Words that touch may come as one box, and a word with a wide gap in it as two.",
             "It was measured on pages like those it learned from; expect more errors on others.",

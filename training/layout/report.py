@@ -17,7 +17,7 @@ from training.card import Card, literal, write_card
 from training.layout.examples import KEPT, Example
 from training.layout.scoring import ZoneTally
 from training.model_folder import write_network
-from training.progress import Progress
+from training.progress import Progress, RunReport
 from training.run_folder import REPORT_FILE, WORST_FILE, write_json
 from training.settings import Settings
 from training.synthesis.pages.sheet import save_side_by_side
@@ -46,17 +46,9 @@ class Score(msgspec.Struct):
         return f"{self.f1:.2f} ({self.zones} zones{old})"
 
 
-class Report(msgspec.Struct, kw_only=True):
-    """The content of report.json."""
-
-    format_version: int = 1
+class Report(RunReport, kw_only=True):
     held_out: dict[str, Score]
     synthetic: dict[str, Score]
-    trained_on: int  # real pages
-    steps: int
-    cpu_minutes: float
-    stopped_early: bool
-    left_out: list[str]
 
     @property
     def lines(self) -> list[str]:

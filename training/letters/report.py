@@ -4,7 +4,6 @@ import argparse
 import statistics
 from collections.abc import Sequence
 
-import msgspec
 import numpy as np
 
 from htr_tf.cli.terminal import say
@@ -15,6 +14,7 @@ from training.letters.scoring import Score, draw_confusions, score
 from training.letters.sets import Sets
 from training.model_folder import write_network
 from training.pictures import draw_worst
+from training.progress import RunReport
 from training.run_folder import REPORT_FILE, WORST_FILE, write_json
 from training.settings import Settings
 from training.synthesis.letters.strokes import equalised
@@ -23,20 +23,12 @@ from training.words.report import Trained
 CONFUSION_FILE = "confusion.png"
 
 
-class Report(msgspec.Struct, kw_only=True):
-    """The content of report.json."""
-
-    format_version: int = 1
+class Report(RunReport, kw_only=True):
     held_out_set: str
     held_out: Score
     equalised: Score  # the same letters, redrawn with one pen
     old: Score | None  # the starting model, on the held-out letters as written
     folds: list[Score]
-    trained_on: int
-    steps: int
-    cpu_minutes: float
-    stopped_early: bool
-    left_out: list[str]
 
     @property
     def lines(self) -> list[str]:
@@ -114,6 +106,6 @@ def _card(trained: Trained, report: Report, arguments: argparse.Namespace, setti
         data=data_lines(arguments, trained.samples, trained.synthetic, trained.drawn_from),
         starting_weights=f"The model {literal(start.name)}; see its card." if start else "None: random.",
         command=settings.command,
-        measured=[*report.lines, f"After {report.steps} steps and {report.cpu_minutes:.1f} minutes of CPU."],
+        measured=[*report.lines, report.effort],
         weak_spots=weak_spots,
     )

@@ -12,7 +12,7 @@ from htr_tf.reader import Reader
 from training.card import Card, data_lines, literal, write_card
 from training.model_folder import write_network
 from training.pictures import draw_worst
-from training.progress import Progress
+from training.progress import Progress, RunReport
 from training.run_folder import REPORT_FILE, WORST_FILE, write_json
 from training.settings import Settings
 from training.words.language_choice import choose_language_model
@@ -39,21 +39,13 @@ class Trained:
     drawn_from: str  # what the synthetic writing is made of
 
 
-class Report(msgspec.Struct, kw_only=True):
-    """The content of report.json."""
-
-    format_version: int = 1
+class Report(RunReport, kw_only=True):
     held_out: Score | None  # the corpus's test split
     other_hands: Score | None  # synthetic writers
     watched: dict[str, Score | None]
-    trained_on: int
-    steps: int
     minutes: float
-    cpu_minutes: float
-    stopped_early: bool
     language_model: str
     new_characters: list[str]
-    left_out: list[str]
 
     @property
     def lines(self) -> list[str]:
@@ -113,6 +105,6 @@ def _card(trained: Trained, report: Report, arguments: argparse.Namespace, setti
         data=[*data, LANGUAGE_SOURCES[report.language_model]],
         starting_weights=starting_weights,
         command=settings.command,
-        measured=[*report.lines, f"After {report.steps} steps and {report.cpu_minutes:.1f} minutes of CPU."],
+        measured=[*report.lines, report.effort],
         weak_spots=weak_spots,
     )
