@@ -8,12 +8,14 @@ import numpy as np
 
 from training.synthesis.glyphs import CORNER, DOWN, Glyph, X, Y
 from training.synthesis.ink import Word, inked
+from training.synthesis.quirks import with_quirk
 from training.synthesis.repertoire import Repertoire
 from training.synthesis.style import Style
 
 SAMPLES = 5  # of the pen's motion, between two points of a path
 _T = np.arange(1, SAMPLES + 1)[:, None] / SAMPLES
 HERMITE = np.hstack([2 * _T**3 - 3 * _T**2 + 1, 3 * _T**2 - 2 * _T**3, _T * (_T - 1) ** 2, _T**3 - _T**2])
+RHYTHMS = np.array([2.3, 3.7, 5.9])  # radians an x-height
 HOOKED = "лмя"
 SET_APART = '.,:;!?-—()«»"'
 
@@ -38,7 +40,8 @@ class Writer:
             glyph = self._repertoire.choose(character, bias, self._rng)
             if self.style.joining == 1 and not (glyph.joins_left and glyph.joins_right):
                 glyph = self._repertoire.choose(character, bias, self._rng)  # such a writer avoids lifts
-            self._habits[character] = glyph
+            is_own = character.isalpha() and self._rng.random() < self.style.quirks
+            self._habits[character] = with_quirk(glyph, self._rng) if is_own else glyph
         return self._habits[character]
 
     def _lay_out(self, text: str, glyphs: Sequence[Glyph]) -> tuple[np.ndarray, np.ndarray]:
@@ -56,7 +59,7 @@ class Writer:
             width = style.width * math.sqrt(height) * math.exp(0.15 * wide)
             joined = open_end and glyph.joins_left and rng.random() < style.joining
             if index:
-                x += self._gap(text[index - 1 : index + 1], glyph, joined) + 0.07 * loose
+                x += self._gap(text[index - 1 : index + 1], glyph, joined) + 0.09 * max(loose, -1)
             y = 0.6 * y + 0.045 * rise
             matrix = np.array([[width, 0], [0.09 * lean, height]])
             shift = (x - glyph.span[0] * width, y)
@@ -159,6 +162,10 @@ class Writer:
         style, rng = self.style, self._rng
         waves = np.sin(motion[:, :2] @ rng.uniform((0.5, -3), (4.5, 3), (6, 2)).T + rng.uniform(0, 7, 6))
         x, y = motion[:, X], motion[:, Y]
+        # Without this, the spacing of the stems would give away which of them make one letter.
+        x += style.unevenness * np.sum(np.sin(x[:, None] * RHYTHMS + rng.uniform(0, 7, 3)) / RHYTHMS, axis=1)
+        y += style.waist * np.sin(np.pi * y.clip(0, 1))
+        x += style.tail_bend * np.minimum(y, 0) ** 2 + style.head_bend * np.maximum(y - 1, 0) ** 2
         x += 0.048 * style.mess * (waves[:, 0] + waves[:, 1] + waves[:, 2])
         y += 0.04 * style.mess * (waves[:, 3] + waves[:, 4] * y + waves[:, 5] * (1 - y))
         y += np.maximum(y - 1.05, 0) * (style.ascent - 1) + np.minimum(y + 0.05, 0) * (style.descent - 1)

@@ -17,6 +17,11 @@ class Style:
     ascent: float = 0.95  # scales what rises above the x-height
     descent: float = 0.9
     mess: float = 0.25  # scales every irregularity
+    quirks: float = 0.0  # the share of letters that take a form of the writer's own
+    unevenness: float = 0.0  # crowds some strokes and spreads others
+    waist: float = 0.0  # raises what lies halfway up a small letter
+    tail_bend: float = 0.0  # to the right, at one x-height below the baseline
+    head_bend: float = 0.0
     roundness: float = 1.05  # below 1 curves turn angular
     haste: float = 0.3  # how many samples of the pen's motion run together
     lag: float = 0.0  # of the sideways motion behind the upright one, in samples
@@ -40,7 +45,7 @@ def random_style(rng: np.random.Generator) -> Style:
         style,
         slant=rng.uniform(0.3, 0.85),
         width=rng.uniform(1.05, 1.55),
-        gap=rng.uniform(-0.02, 0.2),
+        gap=rng.uniform(0.02, 0.25),
         joining=1.0,
         block_bias=0.01,
         mess=rng.uniform(0.45, 0.95),
@@ -60,12 +65,17 @@ def _any_style(rng: np.random.Generator) -> Style:
     return Style(
         slant=slant,
         width=width * (1 + slant**2) ** 0.4,  # leaning strokes need room to stay apart
-        gap=spread(0.28, 0.45) - (0.05 if printing else 0.17),
+        gap=spread(0.28, 0.45) - (0.05 if printing else 0.14),
         joining=0.1 if printing else rng.choice([0.3, 0.6, 0.8, 0.9, 0.95, 0.95, 1, 1]),
         block_bias=30 if printing else rng.choice([0.02, 0.05, 0.1, 0.5]),
         ascent=rng.uniform(0.5, 1.35),
         descent=rng.uniform(0.55, 1.4),
-        mess=rng.uniform(0.5, 1.35),
+        mess=rng.uniform(0.45, 1.2),
+        quirks=rng.uniform(0.3, 0.9),
+        unevenness=rng.uniform(0.05, 0.26),
+        waist=rng.normal(0, 0.085),
+        tail_bend=rng.normal(-0.03, 0.2),
+        head_bend=rng.normal(0, 0.13),
         roundness=rng.uniform(0.8, 1.3),
         haste=spread(0.9, 0.45) * (0.5 if printing else 1),
         lag=rng.normal(0, 0.4) * (not printing),

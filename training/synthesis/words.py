@@ -14,7 +14,7 @@ from training.synthesis.style import Style, random_style
 from training.synthesis.texts import Texts, pick
 
 KINDS = ["pen", "capitals", "script font", "print font", "stitched", "latin"]
-MIX = {"pen": 81.5, "capitals": 5.0, "script font": 6.0, "print font": 3.0, "stitched": 2.0, "latin": 2.5}
+MIX = {"pen": 79.5, "capitals": 5.0, "script font": 8.0, "print font": 3.0, "stitched": 2.0, "latin": 2.5}
 PEN_LANGUAGES = ["kk"] * 27 + ["ru"] * 22 + ["en"]
 FONT_LANGUAGES = ["kk"] * 4 + ["ru"] * 4 + ["en"]
 
