@@ -63,6 +63,8 @@ class _Doubt:
     favourites: list[str] = field(default_factory=list)  # one a view
 
     def add(self, candidates: list[Candidate]) -> None:
+        if self.favourites:
+            candidates = [_with_case_of(self.favourites[0], item) for item in candidates]
         self.favourites.append(candidates[0].text)
         # Seeing nothing scores well, so only the first look may say that nothing is written.
         self.candidates += [item for item in candidates if item.words] if self.candidates else candidates
@@ -154,6 +156,15 @@ def _is_doubtful(word: DecodedWord) -> bool:
     """Numbers, initials and capitals are known by their size, and in other views they turn into words."""
     letters = sum(unicodedata.category(character)[0] in "LM" for character in word.text)
     return word.probability < SURE and letters >= FEWEST_LETTERS and not word.text.isupper()
+
+
+def _with_case_of(first_look: str, candidate: Candidate) -> Candidate:
+    """Size tells б from Б and с from С, and only the first look shows it truly."""
+    initial = first_look[:1]
+    if not candidate.words or candidate.text[0] != initial.swapcase():
+        return candidate
+    word, *others = candidate.words
+    return Candidate(candidate.score, [replace(word, text=initial + word.text[1:]), *others])
 
 
 def _among_rivals(word: DecodedWord, ranking: Sequence[tuple[Candidate, float]]) -> DecodedWord:

@@ -18,6 +18,7 @@ from htr_tf.recognition.ctc import CtcRecogniser
 from htr_tf.recognition.greedy import GreedyDecoder
 from htr_tf.recognition.language import LanguageModel
 from htr_tf.recognition.scripts import NEUTRAL, script_of
+from htr_tf.recognition.second_look import SecondLook
 from training.synthesis.ink import joined
 from training.synthesis.words import WordSource
 
@@ -136,6 +137,14 @@ def test_a_second_look_mends_words_and_keeps_them_in_place(truth):
         ends = [end for word in reading.words for end in word.span]
         assert ends == sorted(ends)
         assert all(word.text not in word.alternatives for word in reading.words)
+
+
+@pytest.mark.parametrize(("first", "later"), ["бБ", "Бб"])
+def test_a_second_look_mends_letters_but_leaves_the_case_to_the_first(first, later):
+    second_look = SecondLook(lambda views: [frames(later, "арлық")] * len(views), BEAM, MODEL.manifest.input)
+    doubtful = frames(first, "а", {"ф": 0.5, "ц": 0.5}, "л", {"ю": 0.5, "э": 0.5}, "қ")
+    [[word]] = second_look.decode([np.full((48, 60), 255, np.uint8)], [doubtful])
+    assert word.text == f"{first}арлық"
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (3, 900), (48, 20), (900, 3), (200, 40_000)])
