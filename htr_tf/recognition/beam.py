@@ -23,7 +23,7 @@ class Search:
 
     weight: float = 0.7  # of the language model against the ink
     bonus: float = 1.8  # for each character, against the language model's taste for short text
-    arbitrary: float = 1e-3  # the chance that a word is not language at all
+    arbitrary: float = 0.03  # the chance that a word is not language at all
     possible: float = 1e-3  # the least probability at which the network offers a character
     clear: float = 0.97  # a character that the network is surer of than this stays as it is
     clear_word: float = 0.8  # and so does a word, by the product of its characters' probabilities
