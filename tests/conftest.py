@@ -8,6 +8,11 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """The slow folders go first, so that no worker is left alone with them at the end."""
+    items.sort(key=lambda item: item.path.parent.name not in ("page", "serving", "training"))
+
+
 @pytest.fixture(scope="session")
 def shared_data():
     """The folder of real writing and schemas, which is no part of the project."""

@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import htr_tf
+from htr_tf.corpora import open_corpus
 from htr_tf.evaluation import error_rates
 from htr_tf.models import LANGUAGE_FILE, load_model
 from htr_tf.recognition.beam import BeamDecoder, Search
@@ -123,16 +124,21 @@ def test_a_crop_reads_the_same_whatever_shares_its_batch(reader, notebook, uprig
         assert (together.text, together.confidence) == (alone.text, pytest.approx(alone.confidence, abs=1e-4))
 
 
-def test_a_second_look_mends_words_and_keeps_them_in_place(truth):
-    source, recogniser = WordSource(None, seed=3), CtcRecogniser(MODEL)
+def test_a_second_look_mends_real_words(shared_data):
+    corpus, recogniser = open_corpus(shared_data / "lines" / "russian-hkr.zip"), CtcRecogniser(MODEL)
+    crops, truths = zip(*((corpus.image(sample), sample.text) for sample in corpus.samples), strict=True)
+    first_looks = [" ".join(word.text for word in BEAM.decode(p)) for p in recogniser.probabilities(crops)]
+    second_looks = [reading.text for reading in recogniser.read(crops)]
+    assert error_rates(truths, second_looks).cer < error_rates(truths, first_looks).cer - 0.01
+
+
+def test_a_second_look_keeps_words_in_place(truth):
+    source = WordSource(None, seed=3)
     lines = [
         joined(list(map(source.writer().write, line.split())), [30] * line.count(" ")) for line in truth * 8
     ]
-    crops = [255 - np.pad(line.ink, 2) for line in lines]
-    first_looks = [" ".join(word.text for word in BEAM.decode(p)) for p in recogniser.probabilities(crops)]
-    readings = recogniser.read(crops)
-    second_looks = [reading.text for reading in readings]
-    assert error_rates(truth * 8, second_looks).cer < error_rates(truth * 8, first_looks).cer
+    readings = CtcRecogniser(MODEL).read([255 - np.pad(line.ink, 2) for line in lines])
+    assert error_rates(truth * 8, [reading.text for reading in readings]).cer < 0.05
     for reading in readings:
         ends = [end for word in reading.words for end in word.span]
         assert ends == sorted(ends)

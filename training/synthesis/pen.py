@@ -40,7 +40,7 @@ class Writer:
             glyph = self._repertoire.choose(character, bias, self._rng)
             if self.style.joining == 1 and not (glyph.joins_left and glyph.joins_right):
                 glyph = self._repertoire.choose(character, bias, self._rng)  # such a writer avoids lifts
-            is_own = character.isalpha() and self._rng.random() < self.style.quirks
+            is_own = self.style.quirks and character.isalpha() and self._rng.random() < self.style.quirks
             self._habits[character] = with_quirk(glyph, self._rng) if is_own else glyph
         return self._habits[character]
 
@@ -59,7 +59,7 @@ class Writer:
             width = style.width * math.sqrt(height) * math.exp(0.15 * wide)
             joined = open_end and glyph.joins_left and rng.random() < style.joining
             if index:
-                x += self._gap(text[index - 1 : index + 1], glyph, joined) + 0.09 * max(loose, -1)
+                x += self._gap(text[index - 1 : index + 1], glyph, joined) + 0.07 * max(loose, -1)
             y = 0.6 * y + 0.045 * rise
             matrix = np.array([[width, 0], [0.09 * lean, height]])
             shift = (x - glyph.span[0] * width, y)
@@ -96,7 +96,7 @@ class Writer:
         if joined:  # the climb to the top of a stem takes room
             return style.gap + 0.14 * (glyph.path[0, Y] > 0.8 and glyph.path[0, X] < 0.2)
         if pair[1] in SET_APART or pair[0] in SET_APART:
-            return 0.15 + style.mess * rng.exponential(0.4) + rng.uniform(0.1, 0.7) * ("-" in pair)
+            return 0.15 + style.mess * rng.exponential(0.4) + (rng.uniform(0.1, 0.7) if "-" in pair else 0)
         pause = rng.uniform(0.1, 0.45) * style.mess if rng.random() < 0.14 else 0
         return max(style.gap, -0.05) + pause + (0.2 if glyph.block or pair.isdigit() else 0.1)
 
@@ -162,8 +162,9 @@ class Writer:
         style, rng = self.style, self._rng
         waves = np.sin(motion[:, :2] @ rng.uniform((0.5, -3), (4.5, 3), (6, 2)).T + rng.uniform(0, 7, 6))
         x, y = motion[:, X], motion[:, Y]
-        # Without this, the spacing of the stems would give away which of them make one letter.
-        x += style.unevenness * np.sum(np.sin(x[:, None] * RHYTHMS + rng.uniform(0, 7, 3)) / RHYTHMS, axis=1)
+        if style.unevenness:  # or the spacing of the stems would give away which of them make one letter
+            rhythm = np.sin(x[:, None] * RHYTHMS + rng.uniform(0, 7, 3)) / RHYTHMS
+            x += style.unevenness * rhythm.sum(axis=1)
         y += style.waist * np.sin(np.pi * y.clip(0, 1))
         x += style.tail_bend * np.minimum(y, 0) ** 2 + style.head_bend * np.maximum(y - 1, 0) ** 2
         x += 0.048 * style.mess * (waves[:, 0] + waves[:, 1] + waves[:, 2])
