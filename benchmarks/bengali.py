@@ -16,13 +16,13 @@ from msgspec.structs import replace
 
 from benchmarks.confidence import FIELDS, fitted, judged, report
 from htr_tf import Reader
-from htr_tf.comparison.systems import Tesseract
 from htr_tf.corpora import open_corpus
 from htr_tf.document import Page
 from htr_tf.evaluation import error_rates, normalise
+from htr_tf.evaluation.comparison.systems import Tesseract
+from htr_tf.geometry.pixels import resize, to_grey
 from htr_tf.models import load_model
 from htr_tf.recognition.ctc import CtcRecogniser
-from htr_tf.recognition.inputs import resize, to_grey
 
 LINE_ROWS, PITCH, GUTTER, MARGIN = 44, 60, 70, 90  # pixels, on the pasted pages
 COLUMN_LINES = 21

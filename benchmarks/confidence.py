@@ -13,11 +13,11 @@ from rapidfuzz.distance import Levenshtein
 
 from benchmarks.decoding import SETS, real_crops
 from htr_tf import Reader
-from htr_tf.cleaning import clean_page
 from htr_tf.corpora import open_corpus
 from htr_tf.evaluation import normalise
+from htr_tf.geometry.strips import line_crop
 from htr_tf.models import Calibration, load_model
-from htr_tf.recognition.crops import line_crop
+from htr_tf.preparing.cleaning import clean_page
 from htr_tf.recognition.ctc import CtcRecogniser, confidence, evidence
 from htr_tf.recognition.greedy import DecodedWord
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from PIL import Image
 
-from htr_tf.cleaning import clean_page
 from htr_tf.detection.east import EastDetector
 from htr_tf.models import GRAPH_FILE, load_model
+from htr_tf.preparing.cleaning import clean_page
 from training.detector.annotated import AnnotatedPages
 from training.detector.scoring import Tally, tally
 

@@ -9,8 +9,8 @@ from htr_tf.corpora import Corpus, open_corpus
 from htr_tf.evaluation import error_rates
 from htr_tf.models import DEFAULT_MODEL, load_model
 from htr_tf.reader import Reader
-from htr_tf.retraining import DEFAULT_MINUTES, CorrectedLine, Retraining
-from htr_tf.store import Store
+from htr_tf.workspace.retraining import DEFAULT_MINUTES, CorrectedLine, Retraining
+from htr_tf.workspace.store import Store
 
 FIVE_PAGES = 150  # lines; this writer's pages have about 30
 OTHER_HANDS = ("kazakh-words", "russian-hkr")

@@ -20,7 +20,7 @@ MODEL = load_model("kazakh")
 
 
 def onnx_runtime(_: Path) -> Run:
-    from htr_tf.recognition.network import Network
+    from htr_tf.network import Network
 
     network = Network(MODEL, threads=1)
     return lambda batch: network.logits(list(batch))

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from htr_tf.document import Cell, Document, Line, Page, Region, Word
+from htr_tf.document import Cell, Document, Line, Page, PageWarning, Region, Word
 from htr_tf.errors import HtrError, InputError, LimitError, ModelError, OutputError, UsageError
 from htr_tf.version import VERSION as __version__
 
@@ -19,6 +19,7 @@ __all__ = [
     "ModelError",
     "OutputError",
     "Page",
+    "PageWarning",
     "Reader",
     "Region",
     "UsageError",

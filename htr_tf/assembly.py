@@ -7,12 +7,12 @@ import cv2
 import numpy as np
 import shapely
 
-from htr_tf.detection.boxes import text_score
 from htr_tf.document import Cell, Line, Page, Polygon, Region, Word
+from htr_tf.geometry.boxes import text_score
+from htr_tf.geometry.strips import Strip
 from htr_tf.layout.blocks import MAIN, MARGIN, Block
 from htr_tf.layout.curves import STAMP
 from htr_tf.layout.paragraphs import paragraph_starts
-from htr_tf.recognition.crops import Strip
 from htr_tf.recognition.reading import Reading
 
 SURE_BOX = 0.8  # the detector's score

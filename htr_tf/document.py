@@ -13,6 +13,8 @@ from pathlib import Path
 Point = tuple[int, int]
 Polygon = list[Point]
 
+DOUBTFUL = 0.5  # words of less confidence are marked
+
 # The vowel signs of Bengali, Tamil and Kannada are no letters to `re`.
 _BROKEN_WORD = re.compile(r"(?<=[^\W\d_]|[\u0981-\u09e3\u0b82-\u0bd7\u0c81-\u0ce3])[-¬]\n(?=([^\W\d_]))")
 
@@ -24,6 +26,11 @@ class Word:
     polygon: Polygon
     confidence: float | None = None  # None where a file that we imported gives none
     alternatives: list[str] = field(default_factory=list)  # the next-best readings, best first
+    colour: str | None = None  # as #rrggbb, where the ink differs from most of the page's
+
+    @property
+    def is_doubtful(self) -> bool:
+        return self.confidence is not None and self.confidence < DOUBTFUL
 
 
 @dataclass
@@ -115,12 +122,23 @@ class Region:
 
 
 @dataclass
+class PageWarning:
+    """Something that a stage dropped or doubts."""
+
+    kind: str
+    message: str
+    polygon: Polygon | None = None  # where, unless it is about the whole page
+
+
+@dataclass
 class Page:
     width: int
     height: int
     regions: list[Region] = field(default_factory=list)
     rotation: int = 0  # the clockwise turn that sets the writing upright: 0, 90, 180 or 270
     number: int | None = None  # counted from 1 in the source file; None: its place in the document
+    model: str = ""  # that read it
+    warnings: list[PageWarning] = field(default_factory=list)
 
     @property
     def lines(self) -> list[Line]:

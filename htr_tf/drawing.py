@@ -5,7 +5,6 @@ import numpy as np
 
 from htr_tf.document import Page, Polygon
 
-DOUBTFUL = 0.5  # a word below this confidence is more likely wrong than right
 LINE_COLOUR, WORD_COLOUR, DOUBTFUL_COLOUR = (37, 99, 235), (22, 163, 74), (234, 88, 12)
 CELL_COLOUR = (147, 51, 234)
 
@@ -24,6 +23,5 @@ def draw_boxes(image: np.ndarray, page: Page, words: bool = True, lines: bool = 
     for line in page.lines if lines else []:
         outline(line.polygon, LINE_COLOUR)
     for word in page.words if words else []:
-        is_doubtful = word.confidence is not None and word.confidence < DOUBTFUL
-        outline(word.polygon, DOUBTFUL_COLOUR if is_doubtful else WORD_COLOUR)
+        outline(word.polygon, DOUBTFUL_COLOUR if word.is_doubtful else WORD_COLOUR)
     return drawn

@@ -1,6 +1,20 @@
 """The errors that users can cause and mend. Each message is one line that names the cause."""
 
 
+class Message(str):
+    """English text that keeps its template and values, so that the app can show it in another language."""
+
+    template: str
+    values: dict[str, object]
+
+
+def message(template: str, **values: object) -> Message:
+    """`template` is a literal with {names}: the catalogues of translations are made from these calls."""
+    text = Message(template.format(**values))
+    text.template, text.values = template, values
+    return text
+
+
 class HtrError(Exception):
     """Base of every error that the product raises on purpose."""
 

@@ -6,19 +6,19 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from htr_tf.assembly import Frame, ReadBlock, assemble_page, fill_line, is_writing, with_red_notes, with_ring
-from htr_tf.cleaning import clean_page, split_red_marks
-from htr_tf.detection.boxes import WordBox, without_faint_marks
 from htr_tf.detection.east import EastDetector
 from htr_tf.detection.morphology import MorphologyDetector
 from htr_tf.document import Document, Page
 from htr_tf.errors import InputError, ModelError, UsageError
 from htr_tf.formats.zones import ZoneFilter
+from htr_tf.geometry.boxes import WordBox, without_faint_marks
+from htr_tf.geometry.strips import Strip
 from htr_tf.images import Source, open_pages
-from htr_tf.layout import DEFAULT_SEGMENTER
 from htr_tf.layout.blocks import MAIN, Block
 from htr_tf.layout.curves import find_curved_text, from_the_top
 from htr_tf.layout.orientation import (
@@ -33,13 +33,12 @@ from htr_tf.layout.orientation import (
 from htr_tf.layout.regions import arrange
 from htr_tf.layout.segmenting import lay_out, open_segmenter
 from htr_tf.models import DEFAULT_MODEL, GRAPH_FILE, load_model
-from htr_tf.recognition.crops import Strip
-from htr_tf.recognition.ctc import CtcRecogniser
+from htr_tf.options import ReadingOptions
+from htr_tf.preparing.cleaning import clean_page, split_red_marks
 from htr_tf.recognition.hmm.ink import is_one_line
 from htr_tf.recognition.hmm.recogniser import HmmRecogniser
-from htr_tf.recognition.hmm.word_list import WordList
-from htr_tf.recognition.inputs import dark_on_light, without_margins
-from htr_tf.recognition.letters import LetterRecogniser
+from htr_tf.recognition.inputs import framed
+from htr_tf.recognition.opening import open_recogniser
 from htr_tf.recognition.reading import Reading
 from htr_tf.version import VERSION
 
@@ -47,30 +46,20 @@ from htr_tf.version import VERSION
 class Reader:
     """Reads images, TIFFs and PDFs. Making one loads the models, so keep it; threads may share it.
 
-    model: a shipped name or a model folder.
-    unit: "page", or "line" or "letter" where each image is just that. By default, what suits the model.
-    detector: "east" or "morphology".
-    east_graph: another frozen EAST graph, or the folder of a trained detector.
-    segmenter: "trained", "basic" or the folder of a layout model.
-    regions: the types of region to keep, such as ["MainZone"]; by default all.
-    decoder: "beam", which uses the model's language model, or "greedy".
-    word_list: for a hidden Markov model, a text file of the words that it may read.
-    threads: for the recogniser; by default one a core.
+    `options` are the fields of `ReadingOptions`. `threads` is for the recogniser; by default one a core.
     """
 
     def __init__(
-        self,
-        model: str | Path = DEFAULT_MODEL,
-        *,
-        unit: str | None = None,
-        detector: str = "east",
-        east_graph: str | Path | None = None,
-        segmenter: str | Path = DEFAULT_SEGMENTER,
-        regions: str | Sequence[str] = (),
-        decoder: str = "beam",
-        word_list: str | Path | None = None,
-        threads: int | None = None,
+        self, model: str | Path = DEFAULT_MODEL, *, threads: int | None = None, **options: Any
     ) -> None:
+        self.options = chosen = ReadingOptions(model, **options)
+        unit, detector, east_graph, segmenter = (
+            chosen.unit,
+            chosen.detector,
+            chosen.east_graph,
+            chosen.segmenter,
+        )
+        regions = chosen.regions
         self.model = load_model(model)
         kind = self.model.manifest.kind
         if kind == "detector":
@@ -83,16 +72,13 @@ class Reader:
             )
         units = ("letter",) if kind == "letters" else ("page", "line", "letter")
         self.unit = _chosen(f"the unit for {self.model.name}", unit or units[0], units)
-        if word_list and (kind != "hmm" or self.unit == "letter"):
-            raise UsageError("a word list is for hidden Markov models, when they read lines or pages")
-        listed = WordList(Path(word_list), self.model.manifest.alphabet) if word_list else None
+        self._recogniser = open_recogniser(self.model, replace(chosen, unit=self.unit), threads)
         self._zones = ZoneFilter(regions)
         self._segmenter = open_segmenter(segmenter, threads)
         self._options = (
             self.unit,
             _chosen("the detector", detector, ("east", "morphology")),
-            _chosen("the decoder", decoder, ("beam", "greedy")),
-            listed and listed.fingerprint,
+            self._recogniser.fingerprint,
             self._segmenter.fingerprint,
             self._zones.wanted,
         )
@@ -100,13 +86,6 @@ class Reader:
         self._graph = graph / GRAPH_FILE if graph.is_dir() else graph
         self._east = EastDetector(self._graph)
         self._detector = self._east if detector == "east" else MorphologyDetector(self._east)
-        self._recogniser: CtcRecogniser | LetterRecogniser | HmmRecogniser = (
-            LetterRecogniser(self.model, threads)
-            if kind == "letters"
-            else HmmRecogniser(self.model, self.unit, listed)
-            if kind == "hmm"
-            else CtcRecogniser(self.model, decoder, threads)
-        )
 
     @cached_property
     def fingerprint(self) -> str:
@@ -127,7 +106,7 @@ class Reader:
 
     def read_crops(self, images: Sequence[np.ndarray]) -> list[Reading]:
         """Reads uint8 RGB or grey arrays that each hold one word, line or letter."""
-        return self._recogniser.read([without_margins(dark_on_light(image)) for image in images])
+        return self._recogniser.read([framed(image) for image in images])
 
     def recognise(self, source: Source, segmentation: Document) -> Document:
         """Reads the lines of an existing segmentation afresh, keeping its regions, ids and geometry."""
@@ -201,7 +180,6 @@ class Reader:
         return self._legibility(crops), self._legibility([turned(crop, 180) for crop in crops])
 
     def _legibility(self, crops: Sequence[np.ndarray]) -> float:
-        assert not isinstance(self._recogniser, LetterRecogniser)
         return self._recogniser.legibility(crops)
 
     def _find_words(self, page: np.ndarray) -> list[WordBox]:

@@ -13,10 +13,11 @@ import tensorflow as tf
 
 from htr_tf.cli.terminal import progress_bar, say
 from htr_tf.errors import HtrError, UsageError
+from htr_tf.files import replacing
 from training.learner import Learner, Loss
 from training.pictures import draw_curves
 from training.progress import Check, Progress
-from training.run_folder import CHECKPOINT_FILE, CURVES_FILE, SNAPSHOT_FILE, replacing
+from training.run_folder import CHECKPOINT_FILE, CURVES_FILE, SNAPSHOT_FILE
 from training.settings import Settings
 
 CHECKS = 20  # validations in a run, unless that would leave them too far apart or take too long

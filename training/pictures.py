@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
+from htr_tf.files import replacing
 from training.progress import Check, title
-from training.run_folder import replacing
 
 WORST_COUNT = 24
 

@@ -1,4 +1,4 @@
-"""The folder of a run: whether it may be written, and files that a kill never leaves half written."""
+"""The folder of a run: whether it may be written, and what it holds."""
 
 import contextlib
 import shutil
@@ -9,6 +9,7 @@ import filelock
 import msgspec
 
 from htr_tf.errors import UsageError
+from htr_tf.files import replacing
 from htr_tf.models import CARD_FILE, GRAPH_FILE, HMM_FILE, KERAS_FILE, LANGUAGE_FILE, MANIFEST_FILE, ONNX_FILE
 
 CHECKPOINT_FILE = "checkpoint.npz"
@@ -49,17 +50,6 @@ def claim(folder: Path) -> Iterator[None]:
 def remove_checkpoints(folder: Path) -> None:
     for name in (SNAPSHOT_FILE, CHECKPOINT_FILE):
         (folder / name).unlink(missing_ok=True)
-
-
-@contextlib.contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Gives a path to write, which then takes the place of `path` in one step."""
-    partial = path.with_name(f".partial-{path.name}")
-    try:
-        yield partial
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def write_json(path: Path, value: object) -> None:

@@ -49,8 +49,8 @@ def compare(
     """Compare two or more systems on a labelled set, and write a page of their differences."""
     if len(systems) < 2:
         raise UsageError("compare needs two or more systems; for one model, use `htr-tf evaluate`")
-    from htr_tf.comparison.report import check_destination, comparison_summary, write_report
-    from htr_tf.comparison.systems import open_system
+    from htr_tf.evaluation.comparison.report import check_destination, comparison_summary, write_report
+    from htr_tf.evaluation.comparison.systems import open_system
 
     check_destination(output)
     corpus, shown, split = scoring.open_dataset(dataset, unit, split, seed)

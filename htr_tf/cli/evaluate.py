@@ -35,7 +35,7 @@ def evaluate(
     as_json: scoring.JsonOption = False,
 ) -> None:
     """Measure a model's error rates on a labelled set of words, lines, letters or pages."""
-    from htr_tf.comparison.systems import ModelEngine
+    from htr_tf.evaluation.comparison.systems import ModelEngine
 
     corpus, shown, split = scoring.open_dataset(dataset, unit, split, seed)
     engine = ModelEngine(

@@ -9,9 +9,9 @@ import typer
 from htr_tf.cli.terminal import printable, progress_bar, say
 
 if TYPE_CHECKING:
-    from htr_tf.comparison.running import Run
-    from htr_tf.comparison.systems import System
     from htr_tf.corpora import Corpus
+    from htr_tf.evaluation.comparison.running import Run
+    from htr_tf.evaluation.comparison.systems import System
 
 DatasetArgument = Annotated[
     Path, typer.Argument(metavar="DATASET", help="A labelled set: a folder, a zip or a label table.")
@@ -50,7 +50,7 @@ def open_dataset(dataset: Path, unit: str | None, split: str | None, seed: int) 
 
 
 def run_with_progress(systems: Sequence["System"], corpus: "Corpus", split: str, unit: str) -> "Run":
-    from htr_tf.comparison.running import run_systems
+    from htr_tf.evaluation.comparison.running import run_systems
 
     with progress_bar() as bar:
         task = bar.add_task("Reading", total=len(corpus.select(split)))

@@ -82,7 +82,7 @@ class Corpus:
         """A uint8 RGB array; InputError if the image is broken."""
         if sample.cutout is None:
             return decode_image(self.read_bytes(sample), sample.name)
-        from htr_tf.recognition.crops import line_crop
+        from htr_tf.geometry.strips import line_crop
 
         page = self._page(sample.cutout.image, sample.cutout.page_index)
         line = _in_pixels(sample.cutout, page)

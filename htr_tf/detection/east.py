@@ -7,9 +7,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from htr_tf.detection.boxes import WordBox, darkness, levelling, text_angle, text_height, text_score
 from htr_tf.detection.east_maps import STRIDE, decode_maps
 from htr_tf.errors import ModelError
+from htr_tf.geometry.boxes import WordBox, darkness, levelling, text_angle, text_height, text_score
 
 OUTPUTS = ["feature_fusion/Conv_7/Sigmoid", "feature_fusion/concat_3"]
 MEAN_RGB = (123.68, 116.78, 103.94)

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from htr_tf.detection.boxes import WordBox
+from htr_tf.geometry.boxes import WordBox
 
 STRIDE = 4
 THRESHOLD = 0.5

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from htr_tf.detection.boxes import WordBox, text_angle, text_score
 from htr_tf.detection.east import EastDetector, largest_scale, levelled
+from htr_tf.geometry.boxes import WordBox, text_angle, text_score
 
 TEXT_HEIGHT = 40  # the page is scaled to this, where the kernels' fixed sides suit the writing
 KERNEL_ROWS = 7

@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from htr_tf.detection.boxes import WordBox
+from htr_tf.geometry.boxes import WordBox
 from htr_tf.layout.lines import Chain
 
 MAIN, MARGIN, TABLE = "MainZone", "MarginTextZone", "TableZone"

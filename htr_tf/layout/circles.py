@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from htr_tf.detection.boxes import WordBox, text_angle
-from htr_tf.recognition.inputs import resize, to_grey
+from htr_tf.geometry.boxes import WordBox, text_angle
+from htr_tf.geometry.pixels import resize, to_grey
 
 WORKING_PIXELS = 1_000_000
 INK_LEVEL = 185

@@ -8,11 +8,11 @@ import cv2
 import numpy as np
 import shapely
 
-from htr_tf.detection.boxes import CurvePiece, WordBox, text_angle, text_height, text_score, typical
+from htr_tf.geometry.boxes import CurvePiece, WordBox, text_angle, text_height, text_score, typical
+from htr_tf.geometry.strips import Strip
 from htr_tf.layout.blocks import MAIN, Block
 from htr_tf.layout.circles import Ring, find_rings, straight_runs
 from htr_tf.layout.lines import Chain, chain_words, span
-from htr_tf.recognition.crops import Strip
 
 STAMP = "StampZone"
 MAX_RINGS = 24

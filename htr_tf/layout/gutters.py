@@ -6,7 +6,7 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
-from htr_tf.detection.boxes import WordBox, text_height
+from htr_tf.geometry.boxes import WordBox, text_height
 from htr_tf.layout.lines import Chain
 
 MIN_LINES = 3

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from htr_tf.detection.boxes import WordBox, text_height
+from htr_tf.geometry.boxes import WordBox, text_height
 
 Chain = list[WordBox]
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from htr_tf.detection.boxes import WordBox, levelling, text_score, typical
+from htr_tf.geometry.boxes import WordBox, levelling, text_score, typical
 from htr_tf.layout.lines import Chain, chain_words
 
 SAMPLE_LINES = 4

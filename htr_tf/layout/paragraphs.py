@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from htr_tf.detection.boxes import levelling, text_angle, text_height
+from htr_tf.geometry.boxes import levelling, text_angle, text_height
 from htr_tf.layout.lines import Chain, core_at, span
 
 INDENT, MAX_INDENT = 0.6, 6.0

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
-from htr_tf.detection.boxes import WordBox, levelling, text_angle, text_height
+from htr_tf.geometry.boxes import WordBox, levelling, text_angle, text_height
 from htr_tf.layout.blocks import MAIN, MARGIN, Block
 from htr_tf.layout.gutters import MIN_LINES, Gutter, find_gutters
 from htr_tf.layout.lines import Chain, chain_words, core_at, span

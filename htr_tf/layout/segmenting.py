@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from htr_tf.detection.boxes import WordBox, text_height
 from htr_tf.errors import ModelError, UsageError
+from htr_tf.geometry.boxes import WordBox, text_height
 from htr_tf.layout import SEGMENTERS
 from htr_tf.layout.blocks import MAIN, TABLE, Block, Segmenter
 from htr_tf.layout.regions import BasicSegmenter

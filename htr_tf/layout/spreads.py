@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from htr_tf.detection.boxes import WordBox, text_angle, text_height
+from htr_tf.geometry.boxes import WordBox, text_angle, text_height
 from htr_tf.layout.gutters import cut
 
 MIN_ASPECT = 1.05

@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 import shapely
 
-from htr_tf.detection.boxes import WordBox, text_height
+from htr_tf.geometry.boxes import WordBox, text_height
 from htr_tf.layout.blocks import MAIN, MARGIN, TABLE
 from htr_tf.layout.order import side_by_side
 from htr_tf.layout.zone_maps import GRAPHIC, INITIAL, RUNNING_TITLE, TITLE_PAGE, Zone

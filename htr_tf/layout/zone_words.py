@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 import shapely
 
-from htr_tf.detection.boxes import WordBox, text_height
+from htr_tf.geometry.boxes import WordBox, text_height
 from htr_tf.layout.blocks import MAIN, TABLE
 from htr_tf.layout.gutters import cut
 from htr_tf.layout.zone_maps import GRAPHIC, INITIAL, RUNNING_TITLE, TITLE_PAGE, Zone

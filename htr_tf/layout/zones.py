@@ -6,8 +6,7 @@ from dataclasses import replace
 import numpy as np
 import shapely
 
-from htr_tf.cleaning import DARKEST_GRAIN
-from htr_tf.detection.boxes import WordBox, levelling, text_angle
+from htr_tf.geometry.boxes import WordBox, levelling, text_angle
 from htr_tf.layout.blocks import MAIN, MARGIN, Block
 from htr_tf.layout.lines import chain_words
 from htr_tf.layout.order import reading_order, side_by_side
@@ -16,7 +15,8 @@ from htr_tf.layout.zone_maps import INITIAL, Zone, decode_zones, network_input
 from htr_tf.layout.zone_mending import mended
 from htr_tf.layout.zone_words import PICTURES, RUNNING_TEXT, share_out
 from htr_tf.models import Model
-from htr_tf.recognition.network import Network
+from htr_tf.network import Network
+from htr_tf.preparing.cleaning import DARKEST_GRAIN
 
 MOST_STRAY = 0.3  # of the writing; with more outside its zones, the network has not understood the page
 LEAST_INK = 0.01  # of a zone's area

@@ -7,22 +7,23 @@ import numpy as np
 from msgspec.structs import astuple
 
 from htr_tf.models import LANGUAGE_FILE, Calibration, Model
+from htr_tf.network import Network
 from htr_tf.recognition.beam import BeamDecoder
 from htr_tf.recognition.greedy import DecodedWord, GreedyDecoder
 from htr_tf.recognition.inputs import edge_frames, network_input
 from htr_tf.recognition.language import LanguageModel
-from htr_tf.recognition.network import Network
-from htr_tf.recognition.reading import Reading, WordReading
+from htr_tf.recognition.reading import Reading, Recogniser, WordReading
 from htr_tf.recognition.second_look import SecondLook
 from htr_tf.recognition.syllables import well_formed
 
 SUREST = 0.999  # keeps the logit finite
 
 
-class CtcRecogniser:
+class CtcRecogniser(Recogniser):
     def __init__(self, model: Model, decoder: str = "beam", threads: int | None = None) -> None:
         manifest = model.manifest
         assert manifest.input is not None
+        self.fingerprint = decoder
         self._convention = manifest.input
         self._network = Network(model, threads)
         self._greedy = GreedyDecoder(manifest.alphabet)

@@ -1,16 +1,14 @@
 """The one way from a crop to network input, shared by reading and training and mirrored by the SavedModel."""
 
-import cv2
 import numpy as np
 from PIL import Image
 
+from htr_tf.geometry.pixels import INK_PERCENTILE, MIN_CONTRAST, PAPER_PERCENTILE, resize, to_grey, to_ink
 from htr_tf.models import InputConvention
 
 MARGIN = 8  # columns of paper on each side of the ink
 WIDTH_STEP = 32  # widths are padded to a multiple, so that crops can share a batch
 MAX_WIDTH = 8192  # a longer crop is squeezed
-INK_PERCENTILE, PAPER_PERCENTILE = 0.5, 70
-MIN_CONTRAST = 24  # grey levels; keeps the grain of blank paper from turning into ink
 MIN_LINE_ROWS = 12  # thinner ink is a dash or a dot, which is known by its place in the line
 LETTER_FILL = 0.85  # the share of the square's side that a letter's longer side takes
 LETTER_THRESHOLD = 0.3  # of the darkest ink; what is paler does not count towards the letter's box
@@ -43,6 +41,11 @@ def edge_frames(crop: np.ndarray, frames: int, convention: InputConvention) -> t
     width = _scaled_width(crop, convention.height)
     padded = -(-(width + 2 * MARGIN) // WIDTH_STEP) * WIDTH_STEP
     return frames * MARGIN / padded - 0.5, frames * (MARGIN + width) / padded - 0.5
+
+
+def framed(crop: np.ndarray) -> np.ndarray:
+    """A word or a line as someone else cut it out, made like one that we cut from a page."""
+    return without_margins(dark_on_light(crop))
 
 
 def dark_on_light(crop: np.ndarray) -> np.ndarray:
@@ -88,19 +91,3 @@ def letter_box(grey: np.ndarray, height: int, width: int | None = None) -> np.nd
 def _inked_span(counts: np.ndarray) -> slice:
     share = np.cumsum(counts) / counts.sum()
     return slice(np.sum(share <= LETTER_SPECKS), np.sum(share < 1 - LETTER_SPECKS) + 1)
-
-
-def to_grey(image: np.ndarray) -> np.ndarray:
-    return cv2.cvtColor(image, cv2.COLOR_RGB2GRAY) if image.ndim == 3 else image
-
-
-def to_ink(grey: np.ndarray) -> np.ndarray:
-    """Paper becomes 0 and the darkest ink 255."""
-    darkest, paper = np.percentile(grey, [INK_PERCENTILE, PAPER_PERCENTILE])
-    levels = (paper - np.arange(256)) * (255 / max(paper - darkest, MIN_CONTRAST))
-    return cv2.LUT(grey, np.clip(levels, 0, 255).astype(np.uint8))
-
-
-def resize(image: np.ndarray, width: float, height: float) -> np.ndarray:
-    interpolation = cv2.INTER_AREA if height < image.shape[0] else cv2.INTER_LINEAR
-    return cv2.resize(image, (max(1, round(width)), max(1, round(height))), interpolation=interpolation)

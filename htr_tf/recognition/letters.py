@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from htr_tf.models import Model
+from htr_tf.network import Network
 from htr_tf.recognition.inputs import network_input
-from htr_tf.recognition.network import Network
-from htr_tf.recognition.reading import Reading, WordReading
+from htr_tf.recognition.reading import Reading, Recogniser, WordReading
 
 ALTERNATIVES = 3
 
 
-class LetterRecogniser:
+class LetterRecogniser(Recogniser):
     def __init__(self, model: Model, threads: int | None = None) -> None:
         assert model.manifest.input is not None  # load_model has checked
         self._convention = model.manifest.input

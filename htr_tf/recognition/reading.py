@@ -1,6 +1,9 @@
 """What a recogniser makes of one crop."""
 
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
+
+import numpy as np
 
 
 @dataclass(frozen=True)
@@ -24,3 +27,21 @@ class Reading:
         confidence = sum(word.confidence for word in words) / max(len(words), 1)
         alternatives = words[0].alternatives if len(words) == 1 else []
         return cls(" ".join(word.text for word in words), confidence, alternatives, words)
+
+
+class Recogniser:
+    """Crops are uint8 RGB or grey, dark ink on light paper."""
+
+    fingerprint = ""  # of whatever decides its readings, besides its model
+
+    def read(self, crops: Sequence[np.ndarray]) -> list[Reading]:
+        """Each crop by itself."""
+        raise NotImplementedError
+
+    def read_page(self, crops: Sequence[np.ndarray], columns: Sequence[Hashable] = ()) -> list[Reading]:
+        """All the lines of a page, which share a language. `columns` has each one's table column, or None."""
+        return self.read(crops)
+
+    def legibility(self, crops: Sequence[np.ndarray]) -> float:
+        """From 0 to 1: how sure it is of the characters that it sees."""
+        raise NotImplementedError

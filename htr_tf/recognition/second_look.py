@@ -13,10 +13,11 @@ from math import exp
 import cv2
 import numpy as np
 
+from htr_tf.geometry.pixels import PAPER_PERCENTILE, resize, to_grey
 from htr_tf.models import InputConvention
 from htr_tf.recognition.beam import BeamDecoder, Candidate, with_shares
 from htr_tf.recognition.greedy import DecodedWord
-from htr_tf.recognition.inputs import MAX_WIDTH, PAPER_PERCENTILE, edge_frames, resize, to_grey
+from htr_tf.recognition.inputs import MAX_WIDTH, edge_frames
 
 SURE = 0.9  # a word that the first search gives this share is left alone
 AGREEMENT = 2  # once so many views put the pooled reading first, no further one is tried

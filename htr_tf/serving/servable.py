@@ -11,8 +11,8 @@ from google.protobuf.json_format import MessageToDict
 from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 
 from htr_tf.errors import InputError, ModelError
+from htr_tf.geometry.pixels import resize
 from htr_tf.images import open_pages
-from htr_tf.recognition.inputs import resize
 
 SIGNATURE = "serving_default"
 MAX_PIXELS = 16_000_000  # a larger crop is scaled down, since the graph makes float copies of it

@@ -15,8 +15,8 @@ from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from htr_tf.errors import UsageError
-from htr_tf.store import LOCAL_OWNER
 from htr_tf.ui import SHARED_VARIABLE
+from htr_tf.workspace.store import LOCAL_OWNER
 
 VISITOR_COOKIE = "htr_tf_visitor"
 COOKIE_SECONDS = 400 * 24 * 3600  # the longest that browsers allow; each visit renews it

@@ -12,18 +12,17 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from htr_tf.corrections import Sheet
-from htr_tf.corrections.geometry import corners, line_in_box
-from htr_tf.document import Line, Region
-from htr_tf.drawing import DOUBTFUL
+from htr_tf.document import DOUBTFUL, Line, Region
 from htr_tf.errors import HtrError, InputError, LimitError, OutputError
 from htr_tf.formats.zones import ZONES
+from htr_tf.geometry.strips import line_crop
 from htr_tf.images import MAX_SIDE
 from htr_tf.languages import language_of
-from htr_tf.recognition.crops import line_crop
-from htr_tf.store import NotStoredError, StoredFile
 from htr_tf.ui.access import owner_of
 from htr_tf.ui.workspace import Workspace, jpeg
+from htr_tf.workspace.corrections import Sheet
+from htr_tf.workspace.corrections.geometry import corners, line_in_box
+from htr_tf.workspace.store import NotStoredError, StoredFile
 
 MAX_BODY_BYTES = 64_000
 MAX_LINE_CHARACTERS = 2000

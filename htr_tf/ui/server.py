@@ -17,11 +17,11 @@ from starlette.staticfiles import StaticFiles
 
 from htr_tf.cli.terminal import say
 from htr_tf.folders import data_folder
-from htr_tf.retraining import clear_leftovers
 from htr_tf.ui import editor_routes, reading_queue, train_view
 from htr_tf.ui.access import Gate, is_loopback, is_shared
 from htr_tf.ui.widgets import ASSETS
 from htr_tf.ui.workspace import Choice, reader_for, shipped_recognisers
+from htr_tf.workspace.retraining import clear_leftovers
 
 MIDDLEWARE = [Middleware(Gate)]
 

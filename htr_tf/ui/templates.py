@@ -5,9 +5,9 @@ import streamlit as st
 from htr_tf.errors import UsageError
 from htr_tf.models import Model
 from htr_tf.recognition.hmm.templates import draw_templates
-from htr_tf.store import PageSummary
 from htr_tf.ui.widgets import problem
 from htr_tf.ui.workspace import Workspace
+from htr_tf.workspace.store import PageSummary
 
 
 def templates_button(workspace: Workspace, page: PageSummary) -> None:

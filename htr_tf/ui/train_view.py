@@ -5,7 +5,9 @@ import shutil
 import streamlit as st
 
 from htr_tf.models import Model
-from htr_tf.retraining import (
+from htr_tf.ui.widgets import counted, least_confident_first, link_to_page, problem
+from htr_tf.ui.workspace import Workspace, shipped_recognisers
+from htr_tf.workspace.retraining import (
     DEFAULT_MINUTES,
     MIN_LINES,
     Outcome,
@@ -14,8 +16,6 @@ from htr_tf.retraining import (
     suits,
     tuned_models,
 )
-from htr_tf.ui.widgets import counted, least_confident_first, link_to_page, problem
-from htr_tf.ui.workspace import Workspace, shipped_recognisers
 
 ADVISED_LINES = 100
 

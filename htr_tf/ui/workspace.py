@@ -16,14 +16,14 @@ from htr_tf.document import Document, Line, Page, Region
 from htr_tf.drawing import draw_boxes
 from htr_tf.folders import data_folder
 from htr_tf.formats.zones import ZoneFilter
+from htr_tf.geometry.strips import line_crop
 from htr_tf.images import open_pages
 from htr_tf.layout import DEFAULT_SEGMENTER
 from htr_tf.models import DEFAULT_MODEL, Model, shipped_models
 from htr_tf.reader import Reader
 from htr_tf.recognition import RECOGNISER_KINDS
-from htr_tf.recognition.crops import line_crop
-from htr_tf.retraining import CorrectedLine, line_pairs, tuned_models
-from htr_tf.store import Store, StoredFile
+from htr_tf.workspace.retraining import CorrectedLine, line_pairs, tuned_models
+from htr_tf.workspace.store import Store, StoredFile
 
 NO_DETECTOR = "none"
 PICTURE_SIDE = 2400

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from htr_tf.comparison.analysis import LetterErrors, aligned
 from htr_tf.evaluation import error_rates, normalise
+from htr_tf.evaluation.comparison.analysis import LetterErrors, aligned
 
 TEXTS = st.text("аӘәйиß ,1\u0306\n", max_size=30)
 

@@ -8,13 +8,13 @@ import pytest
 from lxml import etree
 
 from htr_tf import Cell, Document, InputError, Line, Page, Region, UsageError, formats
-from htr_tf.corrections import Sheet
-from htr_tf.corrections.carrying import carry_corrections
-from htr_tf.corrections.geometry import line_in_box
 from htr_tf.formats.geometry import rectangle
 from htr_tf.formats.zones import ZoneFilter
-from htr_tf.search import search
-from htr_tf.store import Store
+from htr_tf.workspace.corrections import Sheet
+from htr_tf.workspace.corrections.carrying import carry_corrections
+from htr_tf.workspace.corrections.geometry import line_in_box
+from htr_tf.workspace.search import search
+from htr_tf.workspace.store import Store
 
 ROWS = [["Аты", "Баға", ""], ["Әлия\nНұрланқызы", "5", ""], ["", "=1+1", 'а, "б"']]
 SPANS = {(0, 1): (1, 2), (1, 0): (2, 1)}

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as some
 
-from htr_tf.corrections import Sheet, carry_corrections
-from htr_tf.corrections.geometry import corners, line_in_box, shape
 from htr_tf.errors import InputError
+from htr_tf.workspace.corrections import Sheet, carry_corrections
+from htr_tf.workspace.corrections.geometry import corners, line_in_box, shape
 
 
 def texts(sheet):

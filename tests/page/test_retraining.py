@@ -7,7 +7,7 @@ import pytest
 
 from htr_tf.errors import UsageError
 from htr_tf.models import load_model
-from htr_tf.retraining import (
+from htr_tf.workspace.retraining import (
     CorrectedLine,
     Report,
     Retraining,
@@ -16,7 +16,7 @@ from htr_tf.retraining import (
     last_outcome,
     tuned_models,
 )
-from htr_tf.store import Store
+from htr_tf.workspace.store import Store
 
 LINE = CorrectedLine(np.full((40, 200, 3), 255, np.uint8), "жол")
 

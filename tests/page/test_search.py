@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as some
 
 from htr_tf.languages import language_of
-from htr_tf.search import search
-from htr_tf.store import Store
+from htr_tf.workspace.search import search
+from htr_tf.workspace.store import Store
 
 
 @pytest.fixture(scope="module")

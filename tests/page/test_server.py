@@ -13,7 +13,7 @@ from websockets.sync.client import connect
 
 from htr_tf.bundle import APP_SCRIPT, SAMPLES
 from htr_tf.reader import Reader
-from htr_tf.store import Store
+from htr_tf.workspace.store import Store
 
 STREAMLIT_RUN = ("streamlit", "run", str(APP_SCRIPT), "--server.port={port}", "--server.headless=true")
 AS_A_BROWSER = {"Accept": "text/html"}

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as some
 
 from htr_tf.errors import OutputError
-from htr_tf.store import DATABASE_FILE, NotStoredError, Store
+from htr_tf.workspace.store import DATABASE_FILE, NotStoredError, Store
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs signals and resource limits")
 
@@ -20,7 +20,7 @@ import json, os, signal, sys
 from pathlib import Path
 from htr_tf.document import Document
 from htr_tf.errors import OutputError
-from htr_tf.store import Store
+from htr_tf.workspace.store import Store
 store = Store(Path(sys.argv[1]))
 file = store.pages()[0].file
 book = Document("book.pdf", "kazakh", store.document(file.id).pages * 3000)  # outgrows SQLite's cache

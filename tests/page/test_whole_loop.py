@@ -11,8 +11,8 @@ from playwright.sync_api import expect
 from htr_tf import formats
 from htr_tf.bundle import SAMPLES
 from htr_tf.evaluation import error_rates
-from htr_tf.retraining import tuned_models
-from htr_tf.store import Store
+from htr_tf.workspace.retraining import tuned_models
+from htr_tf.workspace.store import Store
 from tests.page.steps import download, press, rows_of, saving, texts_of, upload
 
 TRAINING_PATIENCE = 11 * 60 * 1000  # past the button's own limit

@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from htr_tf import Cell
-from htr_tf.detection.boxes import WordBox, levelling
 from htr_tf.formats.tables import form_a_grid
+from htr_tf.geometry.boxes import WordBox, levelling
 from htr_tf.layout.regions import BasicSegmenter, arrange
 from htr_tf.layout.segmenting import lay_out
 

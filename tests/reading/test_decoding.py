@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 import htr_tf
 from htr_tf.corpora import open_corpus
 from htr_tf.evaluation import error_rates
+from htr_tf.geometry.strips import line_crop
 from htr_tf.models import LANGUAGE_FILE, load_model
 from htr_tf.recognition.beam import BeamDecoder, Search
-from htr_tf.recognition.crops import line_crop
 from htr_tf.recognition.ctc import CtcRecogniser
 from htr_tf.recognition.greedy import GreedyDecoder
 from htr_tf.recognition.language import LanguageModel

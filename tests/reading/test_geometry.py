@@ -2,10 +2,10 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from htr_tf.detection.boxes import WordBox
 from htr_tf.detection.east_maps import decode_maps
+from htr_tf.geometry.boxes import WordBox
+from htr_tf.geometry.strips import Strip
 from htr_tf.layout.regions import arrange, columns
-from htr_tf.recognition.crops import Strip
 
 
 def word(left, right, y, slope=0.0, height=30):

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import htr_tf
-from htr_tf.detection.boxes import WordBox, levelling
+from htr_tf.geometry.boxes import WordBox, levelling
 from htr_tf.layout.order import column_order
 from htr_tf.layout.zone_maps import Zone
 from htr_tf.layout.zones import fill_zones

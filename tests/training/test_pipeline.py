@@ -12,9 +12,9 @@ from PIL import Image
 from htr_tf.corpora import open_corpus
 from htr_tf.errors import InputError
 from htr_tf.models import load_model, shipped_models
+from htr_tf.network import Network
 from htr_tf.reader import Reader
 from htr_tf.recognition.inputs import network_input
-from htr_tf.recognition.network import Network
 from training.data.augmentation import augment_ink, augment_stretched
 from training.data.builder import Crops
 from training.data.crops import as_bytes, frames_needed

@@ -10,7 +10,7 @@ from benchmarks.pytorch_reference import LetterNetwork, WordNetwork  # noqa: E40
 from htr_tf import Reader  # noqa: E402
 from htr_tf.errors import ModelError  # noqa: E402
 from htr_tf.models import load_model  # noqa: E402
-from htr_tf.recognition.network import Network  # noqa: E402
+from htr_tf.network import Network  # noqa: E402
 from training.checkpoints import read_checkpoint  # noqa: E402
 from training.conversion import to_keras  # noqa: E402
 from training.networks.reference import ALPHABET  # noqa: E402

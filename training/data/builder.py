@@ -18,6 +18,7 @@ from htr_tf.cli.terminal import progress_bar
 from htr_tf.corpora import Corpus, Problem, Sample
 from htr_tf.errors import InputError
 from htr_tf.folders import cache_folder
+from htr_tf.geometry import pixels
 from htr_tf.models import InputConvention
 from htr_tf.recognition import inputs
 from htr_tf.version import VERSION as RELEASE
@@ -42,7 +43,7 @@ class Crops(tfds.core.GeneratorBasedBuilder):
     ) -> None:
         """`stride` is the network's columns a frame, and `run` the folder of the run."""
         self._corpus, self._samples, self.convention, self.stride = corpus, samples, convention, stride
-        code = [RELEASE, inspect.getsource(inputs), inspect.getsource(crops)]
+        code = [RELEASE, *map(inspect.getsource, (pixels, inputs, crops))]
         facts = [corpus.fingerprint, [sample.name for sample in samples], convention, stride, code]
         self.fingerprint = hashlib.sha256(ascii(facts).encode()).hexdigest()[:16]
         root = cache_folder() / "corpora" if len(samples) >= KEPT_FROM_SAMPLES else run / PREPARED_FOLDER

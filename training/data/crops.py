@@ -8,7 +8,7 @@ import numpy as np
 from htr_tf.corpora import Corpus, Problem, Sample
 from htr_tf.errors import InputError
 from htr_tf.models import InputConvention
-from htr_tf.recognition.inputs import dark_on_light, network_input, without_margins
+from htr_tf.recognition.inputs import framed, network_input
 
 
 def readable(
@@ -24,7 +24,7 @@ def readable(
 
 def as_bytes(crop: np.ndarray, convention: InputConvention) -> np.ndarray:
     """The network's input times 255, which loses nothing."""
-    return np.rint(network_input(without_margins(dark_on_light(crop)), convention) * 255).astype(np.uint8)
+    return np.rint(network_input(framed(crop), convention) * 255).astype(np.uint8)
 
 
 def frames_needed(text: str) -> int:

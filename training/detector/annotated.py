@@ -12,15 +12,15 @@ import msgspec
 import numpy as np
 
 from htr_tf import formats
-from htr_tf.cleaning import clean_page
 from htr_tf.corpora.files import MAX_IMAGE_BYTES, Files, FolderFiles, ZipFiles, stem
 from htr_tf.corpora.matching import NameIndex
 from htr_tf.corpora.samples import Problem
-from htr_tf.detection.boxes import text_height
 from htr_tf.document import Line, Page, Polygon, Region, Word
 from htr_tf.errors import InputError
+from htr_tf.geometry.boxes import text_height
+from htr_tf.geometry.pixels import to_grey
 from htr_tf.images import decode_image
-from htr_tf.recognition.inputs import to_grey
+from htr_tf.preparing.cleaning import clean_page
 from training.detector.line_words import unmarked_writing, words_of_lines
 from training.detector.outlines import Outline, shrunk_to_ink
 from training.synthesis.pages.sheet import Sheet

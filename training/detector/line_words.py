@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from htr_tf.document import Line
-from htr_tf.recognition.crops import Strip
+from htr_tf.geometry.strips import Strip
 from training.synthesis.pages.sheet import TrueBox, dense_band
 
 # In x-heights.

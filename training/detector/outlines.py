@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from htr_tf.cleaning import clean_page
-from htr_tf.recognition.inputs import to_grey
+from htr_tf.geometry.pixels import to_grey
+from htr_tf.preparing.cleaning import clean_page
 from training.synthesis.pages.sheet import TrueBox, dense_band, turning
 
 

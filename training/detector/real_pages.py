@@ -8,12 +8,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from htr_tf.cleaning import clean_page
 from htr_tf.corpora.samples import Sample
 from htr_tf.corpora.splits import assign_splits, subset_in_path
-from htr_tf.detection.boxes import text_height
 from htr_tf.detection.east import BEST_HEIGHT, largest_scale
 from htr_tf.errors import UsageError
+from htr_tf.geometry.boxes import text_height
+from htr_tf.preparing.cleaning import clean_page
 from training.detector.annotated import AnnotatedPages
 from training.synthesis.pages.sheet import Sheet, TrueBox, turning
 from training.synthesis.texts import pick

@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
-from htr_tf.detection.boxes import WordBox
+from htr_tf.geometry.boxes import WordBox
 from training.synthesis.pages.sheet import Sheet
 
 MIN_IOU = 0.5

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import tensorflow as tf
 
+from htr_tf.geometry import pixels
 from htr_tf.models import InputConvention
 from htr_tf.recognition import inputs
 
@@ -49,7 +50,7 @@ def percentiles(levels: tf.Tensor, percents: Sequence[float]) -> list[tf.Tensor]
 
 
 def _is_light_on_dark(grey: tf.Tensor) -> tf.Tensor:
-    darkest, paper, lightest = percentiles(grey, [inputs.INK_PERCENTILE, 50, 100 - inputs.INK_PERCENTILE])
+    darkest, paper, lightest = percentiles(grey, [pixels.INK_PERCENTILE, 50, 100 - pixels.INK_PERCENTILE])
     return lightest - paper > 2 * (paper - darkest)
 
 
@@ -67,14 +68,14 @@ def _scaled_ink(grey: tf.Tensor, height: int) -> tf.Tensor:
 
 
 def _to_ink(grey: tf.Tensor) -> tf.Tensor:
-    darkest, paper = percentiles(grey, [inputs.INK_PERCENTILE, inputs.PAPER_PERCENTILE])
-    levels = (paper - grey) * 255 / tf.maximum(paper - darkest, inputs.MIN_CONTRAST)
+    darkest, paper = percentiles(grey, [pixels.INK_PERCENTILE, pixels.PAPER_PERCENTILE])
+    levels = (paper - grey) * 255 / tf.maximum(paper - darkest, pixels.MIN_CONTRAST)
     return tf.floor(tf.clip_by_value(levels, 0, 255))
 
 
 def _letter_box(grey: tf.Tensor, height: int, width: int | None) -> tf.Tensor:
     shape = [height, width or height]
-    ink = tf.maximum(percentiles(grey, [inputs.PAPER_PERCENTILE])[0] - grey, 0)
+    ink = tf.maximum(percentiles(grey, [pixels.PAPER_PERCENTILE])[0] - grey, 0)
 
     def centred() -> tf.Tensor:
         marked = tf.cast(ink > inputs.LETTER_THRESHOLD * tf.reduce_max(ink), tf.int32)
@@ -87,7 +88,7 @@ def _letter_box(grey: tf.Tensor, height: int, width: int | None) -> tf.Tensor:
         spare = shape - tf.shape(box)
         return tf.pad(box / tf.maximum(tf.reduce_max(box), 1), tf.stack([spare // 2, spare - spare // 2], 1))
 
-    letter = tf.cond(tf.reduce_max(ink) < inputs.MIN_CONTRAST, lambda: tf.zeros(shape), centred)
+    letter = tf.cond(tf.reduce_max(ink) < pixels.MIN_CONTRAST, lambda: tf.zeros(shape), centred)
     return tf.ensure_shape(letter, shape)
 
 

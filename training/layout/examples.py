@@ -7,9 +7,9 @@ from typing import Any
 import cv2
 import numpy as np
 
-from htr_tf.cleaning import clean_page
+from htr_tf.geometry.pixels import resize
 from htr_tf.layout.zone_maps import SIZE, STRIDE, Zone, network_input
-from htr_tf.recognition.inputs import resize
+from htr_tf.preparing.cleaning import clean_page
 from training.synthesis.texts import pick
 
 KEPT = np.array([SIZE[1], SIZE[0]]) * 1.25  # width and height; a view may enlarge a page

@@ -8,7 +8,8 @@ import numpy as np
 
 from htr_tf.corpora import Problem, Sample, open_corpus
 from htr_tf.errors import InputError, UsageError
-from htr_tf.recognition.inputs import dark_on_light, to_grey, without_margins
+from htr_tf.geometry.pixels import to_grey
+from htr_tf.recognition.inputs import dark_on_light, without_margins
 from training.data.crops import choose, readable
 from training.synthesis.composed import cut_out
 from training.synthesis.indic.letters import FontLetters, script_of

@@ -14,8 +14,8 @@ from PIL import Image
 
 from htr_tf.corpora import open_corpus
 from htr_tf.errors import InputError
+from htr_tf.geometry.pixels import to_grey
 from htr_tf.recognition.hmm.spelling import Speller
-from htr_tf.recognition.inputs import to_grey
 from training.synthesis.composed import Composer
 from training.train import exit_on_error
 

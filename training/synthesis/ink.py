@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from htr_tf.recognition.inputs import resize
+from htr_tf.geometry.pixels import resize
 from training.synthesis.style import Style
 
 X_HEIGHT = 20  # pixels, in every Word

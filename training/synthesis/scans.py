@@ -9,7 +9,7 @@ import numpy as np
 from skimage.morphology import skeletonize
 
 from htr_tf.corpora import open_corpus
-from htr_tf.recognition.inputs import resize, to_grey, to_ink
+from htr_tf.geometry.pixels import resize, to_grey, to_ink
 from training.synthesis.ink import X_HEIGHT, Word, trimmed
 from training.synthesis.repertoire import zone
 from training.synthesis.texts import ALPHABET, pick

@@ -5,7 +5,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from htr_tf.recognition.inputs import resize
+from htr_tf.geometry.pixels import resize
 from training.synthesis import wear
 from training.synthesis.ink import X_HEIGHT, Word, joined, paste, struck_out, tilted
 from training.synthesis.texts import ALPHABET

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from htr_tf.recognition.inputs import resize, to_ink
+from htr_tf.geometry.pixels import resize, to_ink
 from training.synthesis.ink import paste
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from htr_tf.detection.boxes import WordBox
+from htr_tf.geometry.boxes import WordBox
 from htr_tf.layout.blocks import TABLE, Block, TableCell
 from htr_tf.layout.tables.entries import Entries
 from htr_tf.layout.tables.flat import UNIT, FlatPage, Mark, in_rows

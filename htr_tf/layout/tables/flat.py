@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from htr_tf.detection.boxes import WordBox, levelling, text_angle, text_height, typical
+from htr_tf.geometry.boxes import WordBox, levelling, text_angle, text_height, typical
 
 UNIT = 20  # the text's height, in pixels
 SURROUND = 30 * UNIT  # how far the empty rows of a form may reach beyond its words

@@ -3,7 +3,8 @@
 import cv2
 import numpy as np
 
-from htr_tf.recognition.inputs import MAX_WIDTH, MIN_CONTRAST, dark_on_light, resize, to_grey
+from htr_tf.geometry.pixels import MIN_CONTRAST, resize, to_grey
+from htr_tf.recognition.inputs import MAX_WIDTH, dark_on_light
 
 HEIGHT = 64
 MAX_ROWS = 256  # a taller crop is scaled down first

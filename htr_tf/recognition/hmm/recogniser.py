@@ -13,7 +13,7 @@ from htr_tf.recognition.hmm.ink import boxed, find_ink
 from htr_tf.recognition.hmm.letter_models import LetterModels, log_aspects
 from htr_tf.recognition.hmm.spelling import as_text
 from htr_tf.recognition.hmm.word_list import WordList
-from htr_tf.recognition.reading import Reading, WordReading
+from htr_tf.recognition.reading import Reading, Recogniser, WordReading
 
 READINGS = 4  # the best and its alternatives
 LETTER_SHORTLIST, WORD_SHORTLIST = 64, 12
@@ -28,8 +28,9 @@ UNLISTED_COST = 3.0  # a letter, of a word that is not in the list
 CAUTION = 1.6  # a power: a free reading's share of the lattice overstates how often it is right
 
 
-class HmmRecogniser:
+class HmmRecogniser(Recogniser):
     def __init__(self, model: Model, unit: str, word_list: WordList | None = None) -> None:
+        self.fingerprint = word_list.fingerprint if word_list else ""
         self._alphabet = model.manifest.alphabet
         self._models = LetterModels.load(model)
         self._read = self._read_letter if unit == "letter" else self._read_line

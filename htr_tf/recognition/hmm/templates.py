@@ -7,9 +7,9 @@ from PIL import Image, ImageDraw, ImageFont, features
 
 from htr_tf.document import Document, Page
 from htr_tf.errors import UsageError
+from htr_tf.geometry.strips import line_crop
 from htr_tf.images import open_pages
 from htr_tf.models import Model
-from htr_tf.recognition.crops import line_crop
 from htr_tf.recognition.hmm.spelling import script_of
 
 ROW, GAP = 80, 16  # pixels

@@ -5,7 +5,7 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
-from htr_tf.recognition.inputs import resize
+from htr_tf.geometry.pixels import resize
 from training.synthesis.books.leaf import Box, Leaf
 from training.synthesis.books.ribbons import Ribbon
 from training.synthesis.ink import paste

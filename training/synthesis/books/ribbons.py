@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from htr_tf.errors import UsageError
-from htr_tf.recognition.inputs import resize
+from htr_tf.geometry.pixels import resize
 from training.synthesis.ink import X_HEIGHT, Word, paste
 from training.synthesis.letterpress.words import BengaliWords
 from training.synthesis.texts import pick

@@ -13,7 +13,7 @@ from skimage.morphology import skeletonize
 
 from htr_tf.corpora import Corpus, Sample, open_corpus
 from htr_tf.errors import UsageError
-from htr_tf.recognition.inputs import resize, to_grey
+from htr_tf.geometry.pixels import resize, to_grey
 from training.synthesis.composed import INKED, cut_out
 from training.synthesis.indic.scripts import Script
 from training.synthesis.ink import Word, trimmed

@@ -5,7 +5,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from htr_tf.recognition.inputs import resize, to_ink
+from htr_tf.geometry.pixels import resize, to_ink
 from training.synthesis.ink import paste
 from training.synthesis.letterpress.faces import BASELINE, BODY, HEADLINE, ROWS
 from training.synthesis.letterpress.texts import ALPHABET

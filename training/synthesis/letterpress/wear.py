@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from htr_tf.recognition.inputs import resize
+from htr_tf.geometry.pixels import resize
 from training.synthesis.wear import noise_field
 
 

@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 from skimage.morphology import skeletonize
 
-from htr_tf.recognition.inputs import letter_box, resize, to_grey
+from htr_tf.geometry.pixels import resize, to_grey
+from htr_tf.recognition.inputs import letter_box
 from training.synthesis.wear import noise_field
 
 SIDE = 72  # of the square on which letters are redrawn

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from htr_tf.cleaning import clean_page
+from htr_tf.preparing.cleaning import clean_page
 from training.synthesis.pages.sheet import Sheet, turning
 from training.synthesis.wear import noise_field
 

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from htr_tf.corpora import open_corpus
-from htr_tf.recognition.inputs import to_grey, to_ink
+from htr_tf.geometry.pixels import to_grey, to_ink
 from training.synthesis.ink import X_HEIGHT, Word, trimmed
 from training.synthesis.pages.sheet import dense_band
 from training.synthesis.texts import pick

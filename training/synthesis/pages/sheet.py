@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from htr_tf.detection.boxes import WordBox
-from htr_tf.recognition.inputs import resize
+from htr_tf.geometry.boxes import WordBox
+from htr_tf.geometry.pixels import resize
 
 
 @dataclass(frozen=True, eq=False)

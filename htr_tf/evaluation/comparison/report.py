@@ -9,10 +9,10 @@ from typing import Any
 import jinja2
 from PIL import Image
 
-from htr_tf.comparison.analysis import LetterErrors, aligned
-from htr_tf.comparison.running import Run
 from htr_tf.corpora import Sample
 from htr_tf.errors import OutputError
+from htr_tf.evaluation.comparison.analysis import LetterErrors, aligned
+from htr_tf.evaluation.comparison.running import Run
 
 CONFUSIONS_SHOWN = 15
 CROPS_SHOWN, PAGES_SHOWN = 200, 20

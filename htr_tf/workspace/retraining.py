@@ -20,7 +20,7 @@ from PIL import Image
 from htr_tf.errors import HtrError, ModelError, UsageError
 from htr_tf.languages import language_of
 from htr_tf.models import MANIFEST_FILE, Model, load_model
-from htr_tf.store import Store
+from htr_tf.workspace.store import Store
 
 MIN_LINES = 5
 DEFAULT_MINUTES = 9.0  # starting and judging bring it to ten
@@ -145,7 +145,7 @@ class Retraining:
         with (self._folder / "log").open("w+", encoding="utf-8", errors="replace") as log:
             process = subprocess.Popen(
                 [sys.executable, "-X", "utf8", "-m", "training.train", "words", *map(str, options)],
-                cwd=Path(__file__).parents[1],  # `-m` would prefer a folder called training in the user's
+                cwd=Path(__file__).parents[2],  # `-m` would prefer a folder called training in the user's
                 env=os.environ | {"HTR_TF_CACHE_DIR": str(self._folder)},  # so no copy of the lines stays
                 stdin=subprocess.DEVNULL,
                 stdout=log,

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from htr_tf.comparison.systems import Predictions, System
 from htr_tf.corpora import Corpus, Problem, Sample
 from htr_tf.errors import InputError
 from htr_tf.evaluation import ErrorRates, error_rates
+from htr_tf.evaluation.comparison.systems import Predictions, System
 
 _BATCH_IMAGES = 256
 _BATCH_PIXELS = 16_000_000

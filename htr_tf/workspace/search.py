@@ -9,7 +9,7 @@ from itertools import accumulate
 from rapidfuzz import fuzz
 
 from htr_tf.document import Line, Word
-from htr_tf.store import PageSummary, Store
+from htr_tf.workspace.store import PageSummary, Store
 
 NEAR_ENOUGH = 80  # one letter in five may differ
 

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from htr_tf.recognition.inputs import resize, to_grey
+from htr_tf.geometry.pixels import resize, to_grey
 
 MAX_PIXELS = 16_000_000  # more detail than this helps no page
 DARKEST_GRAIN = 215

@@ -5,10 +5,10 @@ import unicodedata
 from dataclasses import dataclass, field, replace
 from statistics import fmean
 
-from htr_tf.corrections.geometry import comes_before, hull, shape
 from htr_tf.document import Line, Page, Polygon, Region, Word
 from htr_tf.errors import InputError
 from htr_tf.formats.words import matching_words
+from htr_tf.workspace.corrections.geometry import comes_before, hull, shape
 
 
 @dataclass

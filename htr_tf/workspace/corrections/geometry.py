@@ -8,7 +8,7 @@ import shapely
 
 from htr_tf.document import Line, Polygon, Word
 from htr_tf.errors import InputError
-from htr_tf.recognition.crops import Strip
+from htr_tf.geometry.strips import Strip
 
 BASELINE_DEPTH = 0.72  # of a line's box, from its top
 MIN_BOX_SIDE = 4

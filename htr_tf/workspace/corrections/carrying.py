@@ -9,9 +9,9 @@ from itertools import groupby
 
 import shapely
 
-from htr_tf.corrections.geometry import hull, part_of_line, shape
-from htr_tf.corrections.sheet import Sheet, Zone, renamed, settle
 from htr_tf.document import Line, Page, Region
+from htr_tf.workspace.corrections.geometry import hull, part_of_line, shape
+from htr_tf.workspace.corrections.sheet import Sheet, Zone, renamed, settle
 
 # Of the smaller of two lines. Neighbours overlap less than this, through their ascenders and descenders.
 SAME_LINE_OVERLAP = 0.4

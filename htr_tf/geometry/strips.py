@@ -7,8 +7,8 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from htr_tf.detection.boxes import CurvePiece, WordBox, darkness, levelling, typical
 from htr_tf.document import Line
+from htr_tf.geometry.boxes import CurvePiece, WordBox, darkness, levelling, typical
 
 # The least that a strip takes above and below its baseline, in x-heights, so a lone dash keeps its place.
 MIN_ASCENT, MIN_DESCENT = 1.7, 0.7

@@ -14,11 +14,11 @@ from typing import TypeVar
 
 import msgspec
 
-from htr_tf.corrections import Sheet, carry_corrections
-from htr_tf.database import Database
 from htr_tf.document import Document, Page
 from htr_tf.errors import InputError
 from htr_tf.images import SUFFIXES
+from htr_tf.workspace.corrections import Sheet, carry_corrections
+from htr_tf.workspace.database import Database
 
 LOCAL_OWNER = "local"
 DATABASE_FILE = "store.sqlite3"

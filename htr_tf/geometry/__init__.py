@@ -1,0 +1,1 @@
+"""Boxes, strips and pixels. No networks."""

@@ -1,0 +1,1 @@
+"""From an image as it came to a clean, upright page."""
