@@ -27,6 +27,7 @@ class Word:
     confidence: float | None = None  # None where a file that we imported gives none
     alternatives: list[str] = field(default_factory=list)  # the next-best readings, best first
     colour: str | None = None  # as #rrggbb, where the ink differs from most of the page's
+    chances: list[float] = field(default_factory=list)  # of each alternative being right, where known
 
     @property
     def is_doubtful(self) -> bool:
