@@ -1,22 +1,99 @@
 """The reading options, as the library, the command line, the server and the app all take them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Annotated, Any, Self
 
-from htr_tf.layout import DEFAULT_SEGMENTER
-from htr_tf.models import DEFAULT_MODEL
+from htr_tf.layout import DEFAULT_SEGMENTER, SEGMENTERS
+from htr_tf.models import DEFAULT_MODEL, shipped_models
+from htr_tf.recognition import RECOGNISER_KINDS
+
+
+@dataclass(frozen=True)
+class Option:
+    """What the command line and the server make their own form of an option from."""
+
+    help: str
+    metavar: str | None = None
+    choices: Sequence[str] = ()
+    takes_path: bool = False  # besides any choices; a server's clients get only those
+    repeated_as: str = ""  # the name under which each of a list's values is given
+    unset: str = ""  # what leaving it out means
+
+
+_RECOGNISERS = [model.name for model in shipped_models() if model.manifest.kind in RECOGNISER_KINDS]
+_MODELS = list(dict.fromkeys([DEFAULT_MODEL, *_RECOGNISERS]))
 
 
 @dataclass(frozen=True)
 class ReadingOptions:
-    model: str | Path = DEFAULT_MODEL  # a shipped name or a model folder
-    unit: str | None = None  # "page", or "line" or "letter" where each image is just that
-    detector: str = "east"  # or "morphology"
-    east_graph: str | Path | None = None  # another frozen EAST graph, or the folder of a trained detector
-    segmenter: str | Path = DEFAULT_SEGMENTER  # "trained", "basic" or the folder of a layout model
-    regions: str | Sequence[str] = ()  # the types of region to keep, such as ["MainZone"]; by default all
-    decoder: str = "beam"  # or "greedy", which uses no language model
-    language: str | None = None  # only this language's letters; by default it is told from the page
-    names: str | Path | None = None  # a text file of words to expect, one a line
-    word_list: str | Path | None = None  # for a hidden Markov model, a text file of the words it may read
+    model: Annotated[
+        str | Path,
+        Option(f"One of {', '.join(_MODELS)}; or a model folder.", "NAME|DIR", _MODELS, takes_path=True),
+    ] = DEFAULT_MODEL
+    unit: Annotated[
+        str | None,
+        Option(
+            "What an image shows; line also means one word.",
+            choices=("page", "line", "letter"),
+            unset="page, or letter for a letters model",
+        ),
+    ] = None
+    language: Annotated[
+        str | None, Option("Read only this language's letters.", "kk|ru|...", unset="told from the page")
+    ] = None
+    names: Annotated[str | Path | None, Option("Words to expect, one a line.", "FILE", takes_path=True)] = (
+        None
+    )
+    detector: Annotated[str, Option("How the words on a page are found.", choices=("east", "morphology"))] = (
+        "east"
+    )
+    east_graph: Annotated[
+        str | Path | None,
+        Option("Another frozen EAST graph, or a detector's folder.", "FILE", takes_path=True),
+    ] = None
+    segmenter: Annotated[
+        str | Path,
+        Option(
+            "What finds the regions: the shipped layout model, the word boxes alone, or your layout model.",
+            f"{'|'.join(SEGMENTERS)}|DIR",
+            SEGMENTERS,
+            takes_path=True,
+        ),
+    ] = DEFAULT_SEGMENTER
+    regions: Annotated[
+        str | Sequence[str],
+        Option(
+            "Keep only such regions, as MainZone or TableZone; may be repeated.",
+            "TYPE",
+            repeated_as="region",
+            unset="all",
+        ),
+    ] = ()
+    decoder: Annotated[
+        str,
+        Option(
+            "Beam search uses the model's language model; greedy, the ink alone.", choices=("beam", "greedy")
+        ),
+    ] = "beam"
+    word_list: Annotated[
+        str | Path | None,
+        Option("For a hidden Markov model: read only these words.", "FILE", takes_path=True),
+    ] = None
+
+    def portable(self) -> Self:
+        """Hashable, and of the same meaning in a process that works in another folder."""
+        changes: dict[str, Any] = {
+            name: Path(value).absolute()
+            for name, option in OPTIONS.items()
+            if option.takes_path and (value := getattr(self, name)) and value not in option.choices
+            if Path(value).exists()  # a mistyped name stays as it was typed, for the error message
+        }
+        regions = (self.regions,) if isinstance(self.regions, str) else tuple(self.regions)
+        return replace(self, **changes, regions=regions)
+
+
+OPTIONS: dict[str, Option] = {
+    name: hint.__metadata__[0] for name, hint in ReadingOptions.__annotations__.items()
+}

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from htr_tf import formats
 from htr_tf.document import Document
 from htr_tf.errors import HtrError, InputError, ModelError
-from htr_tf.layout import DEFAULT_SEGMENTER
+from htr_tf.options import ReadingOptions
 
 if TYPE_CHECKING:
     from htr_tf.reader import Reader
@@ -28,33 +28,16 @@ Outcome = Files | HtrError
 class Recipe:
     """What is done to every file of a run."""
 
-    model: str
-    unit: str | None
-    detector: str
-    east_graph: Path | None
-    decoder: str
+    options: ReadingOptions
     format: str
     boxes: bool = False
     templates: bool = False
-    word_list: Path | None = None
-    segmenter: str = DEFAULT_SEGMENTER
-    regions: tuple[str, ...] = ()
     fingerprint: str = ""  # of the Reader that these options made where the run started
 
     def reader(self, threads: int | None = None) -> "Reader":
         from htr_tf.reader import Reader
 
-        return Reader(
-            self.model,
-            unit=self.unit,
-            detector=self.detector,
-            east_graph=self.east_graph,
-            segmenter=self.segmenter,
-            regions=self.regions,
-            decoder=self.decoder,
-            word_list=self.word_list,
-            threads=threads,
-        )
+        return Reader(**vars(self.options), threads=threads)
 
 
 @dataclass(frozen=True)
@@ -104,7 +87,7 @@ def _worker_reader(recipe: Recipe, threads: int) -> "Reader":
     cv2.setNumThreads(threads)
     reader = recipe.reader(threads)
     if reader.fingerprint != recipe.fingerprint:
-        raise ModelError(f"{recipe.model}: a worker has another version of this model, or of htr-tf")
+        raise ModelError(f"{recipe.options.model}: a worker has another version of this model, or of htr-tf")
     return reader
 
 

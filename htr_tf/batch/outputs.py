@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Self
 
 from htr_tf.errors import OutputError
+from htr_tf.files import replacing
 
 FORMAT_VERSION = 1
 LEDGER_FILE = ".htr-tf.sqlite"
@@ -208,18 +209,10 @@ def _status(path: Path) -> str:
 
 
 def _replace(path: Path, content: bytes) -> None:
-    partial = path.with_name(PARTIAL_FILE)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        partial.unlink(missing_ok=True)
-        try:
-            with partial.open("xb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+        with replacing(path, PARTIAL_FILE) as partial:
+            partial.write_bytes(content)
     except OSError as error:
         kind = FolderError if error.errno in (errno.ENOSPC, errno.EDQUOT) else OutputError
         raise kind(f"{path} cannot be written: {error.strerror}") from error

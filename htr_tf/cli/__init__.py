@@ -14,6 +14,7 @@ from htr_tf.cli.models import models
 from htr_tf.cli.read import read
 from htr_tf.cli.serve import serve
 from htr_tf.cli.terminal import say
+from htr_tf.cli.train import PASS_THROUGH, train
 from htr_tf.errors import HtrError
 from htr_tf.version import VERSION
 
@@ -30,6 +31,7 @@ cli.command()(convert)
 cli.command()(evaluate)
 cli.command()(compare)
 cli.command()(serve)
+cli.command(context_settings=PASS_THROUGH)(train)
 cli.command()(models)
 
 

@@ -8,17 +8,10 @@ from typing import Annotated, Any
 import typer
 
 from htr_tf.cli import scoring
-from htr_tf.cli.options import (
-    DecoderOption,
-    DetectorOption,
-    EastGraphOption,
-    RegionOption,
-    SegmenterOption,
-    WordListOption,
-)
+from htr_tf.cli.options import with_reading_options
 from htr_tf.cli.terminal import say
 from htr_tf.errors import UsageError
-from htr_tf.layout import DEFAULT_SEGMENTER
+from htr_tf.options import ReadingOptions
 
 SystemsArgument = Annotated[
     list[str],
@@ -31,17 +24,13 @@ SystemsArgument = Annotated[
 OutputOption = Annotated[Path, typer.Option("--output", metavar="FILE", help="The HTML page to write.")]
 
 
+@with_reading_options(without=("model", "unit"))
 def compare(
     dataset: scoring.DatasetArgument,
     systems: SystemsArgument,
+    options: ReadingOptions,
     output: OutputOption = Path("comparison.html"),
     unit: scoring.UnitOption = None,
-    detector: DetectorOption = "east",
-    east_graph: EastGraphOption = None,
-    segmenter: SegmenterOption = DEFAULT_SEGMENTER,
-    region: RegionOption = None,
-    decoder: DecoderOption = "beam",
-    word_list: WordListOption = None,
     split: scoring.SplitOption = None,
     seed: scoring.SeedOption = 0,
     as_json: scoring.JsonOption = False,
@@ -55,17 +44,9 @@ def compare(
     check_destination(output)
     corpus, shown, split = scoring.open_dataset(dataset, unit, split, seed)
     samples = corpus.select(split)
-    options = {
-        "detector": detector,
-        "east_graph": east_graph,
-        "segmenter": segmenter,
-        "regions": region or (),
-        "decoder": decoder,
-        "word_list": word_list,
-    }
     with TemporaryDirectory() as scratch:
         opened = [
-            open_system(name, corpus, samples, shown, Path(scratch, str(number)), **options)
+            open_system(name, corpus, samples, shown, Path(scratch, str(number)), options)
             for number, name in enumerate(systems)
         ]
         run = scoring.run_with_progress(opened, corpus, split, shown)

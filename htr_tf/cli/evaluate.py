@@ -6,29 +6,16 @@ from typing import Annotated
 import typer
 
 from htr_tf.cli import scoring
-from htr_tf.cli.options import (
-    DecoderOption,
-    DetectorOption,
-    EastGraphOption,
-    ModelOption,
-    RegionOption,
-    SegmenterOption,
-    WordListOption,
-)
+from htr_tf.cli.options import with_reading_options
 from htr_tf.cli.terminal import printable
-from htr_tf.layout import DEFAULT_SEGMENTER
+from htr_tf.options import ReadingOptions
 
 
+@with_reading_options(without=("unit",))
 def evaluate(
     dataset: scoring.DatasetArgument,
-    model: ModelOption = "kazakh",
+    options: ReadingOptions,
     unit: scoring.UnitOption = None,
-    detector: DetectorOption = "east",
-    east_graph: EastGraphOption = None,
-    segmenter: SegmenterOption = DEFAULT_SEGMENTER,
-    region: RegionOption = None,
-    decoder: DecoderOption = "beam",
-    word_list: WordListOption = None,
     split: scoring.SplitOption = None,
     seed: scoring.SeedOption = 0,
     worst: Annotated[int, typer.Option("--worst", min=0, metavar="N", help="List the N worst readings.")] = 0,
@@ -38,17 +25,8 @@ def evaluate(
     from htr_tf.evaluation.comparison.systems import ModelEngine
 
     corpus, shown, split = scoring.open_dataset(dataset, unit, split, seed)
-    engine = ModelEngine(
-        model,
-        model,
-        shown,
-        detector=detector,
-        east_graph=east_graph,
-        segmenter=segmenter,
-        regions=region or (),
-        decoder=decoder,
-        word_list=word_list,
-    )
+    model = str(options.model)
+    engine = ModelEngine(model, shown, options)
     run = scoring.run_with_progress([engine], corpus, split, engine.unit)
     result = run.results[0]
     figures = result.summary()

@@ -1,52 +1,53 @@
-"""The options that every command which makes a Reader shares."""
+"""Gives a command the reading options."""
 
-from pathlib import Path
-from typing import Annotated, Literal
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from typing import Annotated, Any, Literal
 
 import typer
 
-from htr_tf.layout import SEGMENTERS
+from htr_tf.options import OPTIONS, ReadingOptions
 
-ModelOption = Annotated[
-    str, typer.Option("--model", metavar="NAME|DIR", help="A name from `htr-tf models`, or a model folder.")
-]
-UnitOption = Annotated[
-    Literal["page", "line", "letter"] | None,
-    typer.Option(
-        "--unit",
-        help="What an image shows; line also means one word.",
-        show_default="page, or letter for a letters model",
-    ),
-]
-DetectorOption = Annotated[
-    Literal["east", "morphology"], typer.Option("--detector", help="How the words on a page are found.")
-]
-EastGraphOption = Annotated[
-    Path | None,
-    typer.Option("--east-graph", metavar="FILE", help="Another frozen EAST graph, or a detector's folder."),
-]
-SegmenterOption = Annotated[
-    str,
-    typer.Option(
-        "--segmenter",
-        metavar=f"{'|'.join(SEGMENTERS)}|DIR",
-        help="What finds the regions: the shipped layout model, the word boxes alone, or your layout model.",
-    ),
-]
-RegionOption = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--region",
-        metavar="TYPE",
-        help="Keep only such regions, as MainZone or TableZone; may be repeated.",
-        show_default="all",
-    ),
-]
-DecoderOption = Annotated[
-    Literal["beam", "greedy"],
-    typer.Option("--decoder", help="Beam search uses the model's language model; greedy, the ink alone."),
-]
-WordListOption = Annotated[
-    Path | None,
-    typer.Option("--word-list", metavar="FILE", help="For a hidden Markov model: read only these words."),
-]
+Command = Callable[..., None]
+
+
+def with_reading_options(*, without: tuple[str, ...] = ()) -> Callable[[Command], Command]:
+    """The command's parameter `options` becomes a flag for each field of ReadingOptions."""
+    names = [name for name in OPTIONS if name not in without]
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def run(**arguments: Any) -> None:
+            given = {name: value for name in names if (value := arguments.pop(name)) is not None}
+            command(**arguments, options=ReadingOptions(**given))
+
+        parameters = [
+            each.replace(kind=inspect.Parameter.KEYWORD_ONLY)
+            for own in inspect.signature(command).parameters.values()
+            for each in (map(_flag, names) if own.name == "options" else [own])
+        ]
+        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        run.__annotations__ = {each.name: each.annotation for each in parameters}
+        return run
+
+    return decorate
+
+
+def _flag(name: str) -> inspect.Parameter:
+    option = OPTIONS[name]
+    kind: Any = list[str] if option.repeated_as else str
+    if option.choices and not option.takes_path:
+        kind = Literal[tuple(option.choices)]
+    flag = typer.Option(
+        "--" + (option.repeated_as or name).replace("_", "-"),
+        help=option.help,
+        metavar=option.metavar,
+        show_default=option.unset or True,
+    )
+    return inspect.Parameter(
+        name,
+        inspect.Parameter.KEYWORD_ONLY,
+        default=getattr(ReadingOptions, name) or None,
+        annotation=Annotated[kind | None, flag],
+    )

@@ -6,30 +6,21 @@ from typing import Annotated
 
 import typer
 
-from htr_tf.cli.options import (
-    DecoderOption,
-    DetectorOption,
-    EastGraphOption,
-    ModelOption,
-    RegionOption,
-    SegmenterOption,
-    UnitOption,
-    WordListOption,
-)
+from htr_tf.cli.options import with_reading_options
 from htr_tf.cli.terminal import check_printable
 from htr_tf.errors import UsageError
 from htr_tf.formats import FORMATS, find_format
-from htr_tf.layout import DEFAULT_SEGMENTER
+from htr_tf.options import ReadingOptions
 
 _STREAMABLE = ("text", "flowing", "json")
 
 
+@with_reading_options()
 def read(
     inputs: Annotated[
         list[Path], typer.Argument(metavar="INPUT", help="Images, PDFs, or folders of them.", readable=False)
     ],
-    model: ModelOption = "kazakh",
-    unit: UnitOption = None,
+    options: ReadingOptions,
     format: Annotated[
         str, typer.Option("--format", "-f", metavar=f"<{'|'.join(FORMATS)}>", help="The kind of result.")
     ] = "text",
@@ -50,12 +41,6 @@ def read(
             help="Read afresh the lines of the ALTO, PAGE or JSON file that has each image's stem.",
         ),
     ] = None,
-    detector: DetectorOption = "east",
-    east_graph: EastGraphOption = None,
-    segmenter: SegmenterOption = DEFAULT_SEGMENTER,
-    region: RegionOption = None,
-    decoder: DecoderOption = "beam",
-    word_list: WordListOption = None,
     workers: Annotated[
         int | None, typer.Option(metavar="N", min=1, help="Files read at once.", show_default="one a core")
     ] = None,
@@ -87,8 +72,5 @@ def read(
     from htr_tf.batch.jobs import Recipe
     from htr_tf.cli.run import Run
 
-    regions = tuple(region or ())
-    recipe = Recipe(
-        model, unit, detector, east_graph, decoder, format, boxes, templates, word_list, segmenter, regions
-    )
+    recipe = Recipe(options.portable(), format, boxes, templates)
     raise typer.Exit(Run(inputs, several, recipe, segmentation, workers, scheduler).to(output))

@@ -9,11 +9,9 @@ from pathlib import Path
 from htr_tf.batch.jobs import Files, Job, Outcome, Recipe, perform
 from htr_tf.batch.outputs import FolderError, OutputFolder
 from htr_tf.batch.planning import list_jobs, pending_jobs
-from htr_tf.bundle import SAVED_MODELS
 from htr_tf.cli.tally import Tally
 from htr_tf.cli.terminal import printable, say, write_result
 from htr_tf.errors import HtrError, InputError, OutputError, UsageError
-from htr_tf.layout import SEGMENTERS
 from htr_tf.recognition.hmm.templates import template_font
 
 Outcomes = Iterator[tuple[Job, Outcome]]
@@ -35,20 +33,9 @@ class Run:
         self._workers = workers
         self._scheduler = scheduler
         self._reader = recipe.reader()
-        # A cluster's workers start in other folders, and may keep the shipped models elsewhere.
-        model = self._reader.model
-        self._recipe = replace(
-            recipe,
-            model=model.name if model.folder.parent == SAVED_MODELS else str(model.folder),
-            east_graph=recipe.east_graph and recipe.east_graph.absolute(),
-            word_list=recipe.word_list and recipe.word_list.absolute(),
-            segmenter=recipe.segmenter
-            if recipe.segmenter in SEGMENTERS
-            else str(Path(recipe.segmenter).absolute()),
-            fingerprint=self._reader.fingerprint,
-        )
+        self._recipe = replace(recipe, fingerprint=self._reader.fingerprint)
         if recipe.templates:  # a missing font is named once, before anything is read
-            template_font("".join(model.manifest.alphabet))
+            template_font("".join(self._reader.model.manifest.alphabet))
         self._tally = Tally(list_jobs(self._inputs) if several else None)
 
     def to(self, output: Path | None) -> int:

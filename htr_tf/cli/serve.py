@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from htr_tf.addresses import LOOPBACK
 from htr_tf.cli.terminal import say
 from htr_tf.serving.settings import KEY_VARIABLE, MAX_BODY_MEGABYTES, QUEUE, Settings
 
@@ -12,7 +13,7 @@ from htr_tf.serving.settings import KEY_VARIABLE, MAX_BODY_MEGABYTES, QUEUE, Set
 def serve(
     host: Annotated[
         str, typer.Option(metavar="ADDRESS", help=f"Any but loopback needs a key in {KEY_VARIABLE}.")
-    ] = "127.0.0.1",
+    ] = LOOPBACK,
     port: Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="0 takes a free one.")] = 8000,
     model: Annotated[
         list[str] | None,

@@ -1,7 +1,6 @@
 """Decides from the headers alone who gets in, so that a refusal is quick and costs no memory."""
 
 import asyncio
-import ipaddress
 import os
 import secrets
 import time
@@ -11,6 +10,7 @@ from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from htr_tf.addresses import is_loopback
 from htr_tf.serving.failures import failure
 from htr_tf.serving.metrics import Metrics
 from htr_tf.serving.settings import KEY_VARIABLE, Settings
@@ -18,13 +18,6 @@ from htr_tf.serving.settings import KEY_VARIABLE, Settings
 BODY_SECONDS = 120  # a stalled upload gives its place in the queue back
 PUBLIC_PATHS = ("/", "/health", "/docs", "/openapi.json")
 ASSETS_PATH = "/docs-assets"
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return host.lower() == "localhost" or ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return False
 
 
 class Gate:

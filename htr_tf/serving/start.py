@@ -5,11 +5,11 @@ import socket
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
+from htr_tf.addresses import is_loopback, listen
 from htr_tf.errors import ModelError, UsageError
 from htr_tf.models import DEFAULT_MODEL, Model, load_model, shipped_models
 from htr_tf.recognition import RECOGNISER_KINDS
 from htr_tf.serving.exports import saved_model
-from htr_tf.serving.gate import is_loopback
 from htr_tf.serving.settings import KEY_VARIABLE, Settings
 
 SHUTDOWN_SECONDS = 30
@@ -67,10 +67,6 @@ def _recognisers(names: Sequence[str]) -> dict[str, Model]:
 
 def _listen(host: str, port: int) -> socket.socket:
     """Before the slow start, so that a taken port is reported at once. Early clients wait their turn."""
-    try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        listener = socket.create_server((host, port), family=family)
-    except (OSError, TypeError) as error:
-        raise UsageError(f"cannot listen on {host} port {port}: {error}") from error
+    listener = listen(host, port)
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)  # asyncio skips a socket made this way
     return listener

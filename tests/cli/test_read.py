@@ -175,3 +175,21 @@ def test_a_segmentation_is_read_afresh(htr):
 def test_models_are_listed(htr):
     assert any(row.startswith("kazakh ") and "(default)" in row for row in htr("models").out.splitlines())
     assert {"kazakh", "east"} <= {model["name"] for model in json.loads(htr("models", "--json").out)}
+
+
+@pytest.mark.parametrize("command", ["read", "evaluate", "compare"])
+def test_every_reading_command_takes_the_reading_options(htr, command):
+    shown = htr(command, "--help").out
+    assert all(flag in shown for flag in ("--language", "--names", "--region", "--decoder", "--word-list"))
+    assert ("bengali" in shown) == (command != "compare")
+
+
+def test_train_is_the_training_command(tmp_path):
+    (tmp_path / "training").mkdir()
+    (tmp_path / "training" / "__init__.py").write_text(
+        "raise SystemExit('the user has a package of that name')"
+    )
+    command = [sys.executable, "-P", "-m", "htr_tf", "train", "words", "--steps", "0"]
+    run = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
+    assert run.returncode == 2
+    assert "--steps: expected a number at least 1" in run.stderr

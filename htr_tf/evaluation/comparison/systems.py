@@ -5,10 +5,10 @@ import os
 import shutil
 import subprocess
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 from PIL import Image
@@ -19,6 +19,7 @@ from htr_tf.corpora.matching import NameIndex
 from htr_tf.corpora.tables import LABEL_HEADINGS, read_table
 from htr_tf.errors import InputError, ModelError, UsageError
 from htr_tf.models import load_model
+from htr_tf.options import ReadingOptions
 from htr_tf.reader import Reader
 
 _CHECKPOINT_SUFFIXES = (".pt", ".pth", ".ckpt", ".tar", ".bin")
@@ -48,12 +49,12 @@ System = Engine | Predictions
 
 
 class ModelEngine:
-    def __init__(self, name: str, model: str | Path, unit: str, **options: Any) -> None:
-        if unit != "page" and load_model(model).manifest.kind == "letters":
+    def __init__(self, name: str, unit: str, options: ReadingOptions) -> None:
+        if unit != "page" and _kind(options.model) == "letters":
             unit = "letter"
         self.name = name
         self.unit = unit
-        self._reader = Reader(model, unit=unit, **options)
+        self._reader = Reader(**vars(replace(options, unit=unit)))
 
     def read(self, images: list[np.ndarray]) -> list[str]:
         if self.unit == "page":
@@ -103,23 +104,26 @@ class Tesseract:
 
 
 def open_system(
-    name: str, corpus: Corpus, samples: list[Sample], unit: str, scratch: Path, **options: Any
+    name: str, corpus: Corpus, samples: list[Sample], unit: str, scratch: Path, options: ReadingOptions
 ) -> System:
-    """`options` are the Reader's. An imported checkpoint lies under `scratch`."""
-    path, word_list = Path(name), options.pop("word_list", None)  # only hidden Markov models take one
+    """An imported checkpoint lies under `scratch`."""
+    path, without_list = Path(name), replace(options, word_list=None)  # only hidden Markov models take one
     if name.partition(":")[0] == "tesseract":
         return Tesseract(name, unit)
     if path.is_dir() or path.suffix.lower() not in (*TABLE_SUFFIXES, *_CHECKPOINT_SUFFIXES, ".xlsx"):
-        own_list = word_list if word_list and load_model(name).manifest.kind == "hmm" else None
-        return ModelEngine(name, name, unit, word_list=own_list, **options)
+        return ModelEngine(name, unit, replace(options if _kind(name) == "hmm" else without_list, model=name))
     if not path.is_file():
         raise UsageError(f"{name}: no such file")
     if path.suffix.lower() in _CHECKPOINT_SUFFIXES:
-        return ModelEngine(name, _import_checkpoint(path, scratch), unit, **options)
+        return ModelEngine(name, unit, replace(without_list, model=_import_checkpoint(path, scratch)))
     predictions = _read_predictions(path, corpus)
     if not any(sample.name in predictions for sample in samples):
         raise InputError(f"{name}: no row names an image to be compared, such as {samples[0].name}")
     return Predictions(name, predictions)
+
+
+def _kind(model: str | Path) -> str:
+    return "words" if model == "auto" else load_model(model).manifest.kind
 
 
 def _import_checkpoint(checkpoint: Path, scratch: Path) -> Path:
