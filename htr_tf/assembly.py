@@ -51,7 +51,7 @@ class Frame:
 
 def is_writing(strip: Strip, reading: Reading, block: Block) -> bool:
     """False for a paper edge, a rule or a smudge: no letter or digit, or neither network is sure of it."""
-    if block.cells:  # a lone dash or plus is an entry
+    if block.cells or not strip.boxes:  # a lone dash or plus is an entry
         return bool(reading.text)
     if block.type in ("GraphicZone", "MusicZone"):  # hatching and staves look like words to the detector
         looks_written = text_score(strip.boxes) > VERY_SURE_BOXES
