@@ -10,8 +10,7 @@ import shapely
 from htr_tf.document import Cell, Line, Page, Polygon, Region, Word
 from htr_tf.geometry.boxes import text_score
 from htr_tf.geometry.strips import Strip
-from htr_tf.layout.blocks import MAIN, MARGIN, Block
-from htr_tf.layout.curves import STAMP
+from htr_tf.layout.blocks import MAIN, MARGIN, STAMP, Block
 from htr_tf.layout.paragraphs import paragraph_starts
 from htr_tf.recognition.reading import Reading
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
+from statistics import mode
 
 Point = tuple[int, int]
 Polygon = list[Point]
@@ -161,6 +162,11 @@ class Document:
     pages: list[Page] = field(default_factory=list)
     # The file itself, so that a PDF can be made without holding every page's pixels. Never serialised.
     origin: Path | bytes | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def main_model(self) -> str:
+        """The model that read most of the pages."""
+        return mode([page.model for page in self.pages if page.model] or [self.model])
 
     @property
     def text(self) -> str:

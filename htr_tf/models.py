@@ -12,7 +12,8 @@ from htr_tf.bundle import SAVED_MODELS
 from htr_tf.errors import ModelError
 
 FORMAT_VERSION = 1
-DEFAULT_MODEL = "kazakh"
+AUTO = "auto"  # in place of a model: each page gets the shipped one of its script
+DEFAULT_MODEL = "kazakh"  # where one model is needed, and for a page whose script is unclear
 
 MANIFEST_FILE = "model.json"
 CARD_FILE = "CARD.md"

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any, Self
 
 from htr_tf.layout import DEFAULT_SEGMENTER, SEGMENTERS
-from htr_tf.models import DEFAULT_MODEL, shipped_models
+from htr_tf.models import AUTO, DEFAULT_MODEL, shipped_models
 from htr_tf.recognition import RECOGNISER_KINDS
 
 
@@ -23,7 +23,7 @@ class Option:
 
 
 _RECOGNISERS = [model.name for model in shipped_models() if model.manifest.kind in RECOGNISER_KINDS]
-_MODELS = list(dict.fromkeys([DEFAULT_MODEL, *_RECOGNISERS]))
+_MODELS = list(dict.fromkeys([AUTO, DEFAULT_MODEL, *_RECOGNISERS]))
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class ReadingOptions:
     model: Annotated[
         str | Path,
         Option(f"One of {', '.join(_MODELS)}; or a model folder.", "NAME|DIR", _MODELS, takes_path=True),
-    ] = DEFAULT_MODEL
+    ] = AUTO
     unit: Annotated[
         str | None,
         Option(

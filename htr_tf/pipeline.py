@@ -9,35 +9,32 @@ from pathlib import Path
 
 import numpy as np
 
+from htr_tf import doubts
 from htr_tf.assembly import Frame, fill_line
 from htr_tf.detection.east import EastDetector
 from htr_tf.detection.morphology import MorphologyDetector
-from htr_tf.document import Page
-from htr_tf.errors import ModelError, UsageError
+from htr_tf.document import Page, PageWarning
+from htr_tf.errors import UsageError
 from htr_tf.formats.zones import ZoneFilter
 from htr_tf.geometry.boxes import WordBox, without_faint_marks
 from htr_tf.geometry.strips import Strip
 from htr_tf.layout.blocks import MAIN, Block
-from htr_tf.layout.curves import find_curved_text, from_the_top
-from htr_tf.layout.orientation import (
-    is_noise,
-    is_sideways,
+from htr_tf.layout.regions import arrange
+from htr_tf.layout.segmenting import lay_out, open_segmenter
+from htr_tf.models import GRAPH_FILE, Model, load_model
+from htr_tf.options import ReadingOptions
+from htr_tf.preparing.cleaning import clean_page, split_red_marks
+from htr_tf.preparing.curves import find_curved_text, from_the_top
+from htr_tf.preparing.orientation import (
+    find_upright,
     is_surely_level,
-    is_upside_down,
-    sample_lines,
     turn_of,
     turned,
 )
-from htr_tf.layout.regions import arrange
-from htr_tf.layout.segmenting import lay_out, open_segmenter
-from htr_tf.models import GRAPH_FILE, load_model
-from htr_tf.options import ReadingOptions
-from htr_tf.preparing.cleaning import clean_page, split_red_marks
+from htr_tf.recognisers import Recognisers
 from htr_tf.recognition.hmm.ink import is_one_line
-from htr_tf.recognition.hmm.recogniser import HmmRecogniser
 from htr_tf.recognition.inputs import framed
-from htr_tf.recognition.opening import open_recogniser
-from htr_tf.recognition.reading import Reading
+from htr_tf.recognition.reading import Reading, Recogniser
 from htr_tf.segmentation import CutBlock, Segmentation
 from htr_tf.version import VERSION
 
@@ -46,25 +43,13 @@ class Pipeline:
     """Reads one RGB image at a time. Making one loads the models, so keep it; threads may share it."""
 
     def __init__(self, options: ReadingOptions, threads: int | None = None) -> None:
-        self.model = load_model(options.model)
-        kind = self.model.manifest.kind
-        if kind == "detector":
-            raise ModelError(
-                f"{options.model}: a detector finds words but cannot read them; pass it as the EAST graph"
-            )
-        if kind == "layout":
-            raise ModelError(
-                f"{options.model}: a layout model finds regions but cannot read; pass it as the segmenter"
-            )
-        units = ("letter",) if kind == "letters" else ("page", "line", "letter")
-        self.unit = _chosen(f"the unit for {self.model.name}", options.unit or units[0], units)
-        self._recogniser = open_recogniser(self.model, replace(options, unit=self.unit), threads)
+        self._recognisers = Recognisers(options, threads)
+        self.model, self.unit = self._recognisers.usual, self._recognisers.unit
         self._zones = ZoneFilter(options.regions)
         self._segmenter = open_segmenter(options.segmenter, threads)
         self._options = (
             self.unit,
             _chosen("the detector", options.detector, ("east", "morphology")),
-            self._recogniser.fingerprint,
             self._segmenter.fingerprint,
             self._zones.wanted,
         )
@@ -76,24 +61,28 @@ class Pipeline:
     @cached_property
     def fingerprint(self) -> str:
         """Of the models and options: what decides the results, besides the code."""
-        settings = repr((VERSION, self.model.fingerprint, self._options)).encode()
+        settings = repr((VERSION, self._recognisers.fingerprint, self._options)).encode()
         return hashlib.sha256(settings + self._graph.read_bytes()).hexdigest()[:16]
 
     def read_page(self, image: np.ndarray, number: int = 1) -> Page:
         return self.recognise(self.segment(image), number)
 
     def segment(self, image: np.ndarray) -> Segmentation:
-        if self.unit != "page" or (isinstance(self._recogniser, HmmRecogniser) and is_one_line(image)):
+        if self.unit != "page" or (self.model.manifest.kind == "hmm" and is_one_line(image)):
             line = CutBlock(Block(MAIN, []), [Strip.whole(image)], [framed(image)])
-            return Segmentation(Frame.between(image, image), [line])
+            model, warnings = self._choose(self._suited_to(line.crops))
+            return Segmentation(Frame.between(image, image), model, [line], warnings=warnings)
         whole = clean_page(image)
         cleaned, red_marks = split_red_marks(whole)
         boxes = self._find_words(cleaned)
-        rings, straight = find_curved_text(whole, boxes, self._east.detect, self._recogniser.legibility)
+        legibility = self._recognisers.of(self.model).legibility
+        rings, straight = find_curved_text(whole, boxes, self._east.detect, legibility)
         if rings:
             cleaned, red_marks = split_red_marks(straight)
             boxes = self._find_words(cleaned)
-        rotation, boxes = self._find_upright(cleaned, boxes)
+        found = find_upright(cleaned, boxes, self._find_words, self._recognisers.trial)
+        rotation, boxes = found.rotation, found.boxes
+        model, warnings = self._choose(found.trial.model)
         blocks, upright = lay_out(boxes, turned(cleaned, rotation), self._segmenter, turned(whole, rotation))
         red = []
         if red_marks is not None:
@@ -104,14 +93,21 @@ class Pipeline:
         rings = [from_the_top(ring.transformed(turn_of(whole, rotation))) for ring in rings]
         return Segmentation(
             Frame.between(image, cleaned, rotation),
+            model,
             [CutBlock.of(block, upright) for block in blocks],
             red,
             [CutBlock.of(ring, turned(whole, rotation)) for ring in rings],
+            warnings if found.is_sure else [*warnings, doubts.unsure_direction()],
         )
 
+    def recogniser_for(self, segmentation: Segmentation) -> Recogniser:
+        return self._recognisers.of(segmentation.model)
+
     def recognise(self, segmentation: Segmentation, number: int = 1) -> Page:
-        readings = self._recogniser.read_page(segmentation.crops(), segmentation.columns)
-        return self._zones.applied(segmentation.page(readings, number))
+        readings = self.recogniser_for(segmentation).read_page(segmentation.crops(), segmentation.columns)
+        page = segmentation.page(readings, number)
+        page.warnings += doubts.poor_reading(page)
+        return self._zones.applied(page)
 
     def read_lines(self, image: np.ndarray, page: Page) -> Page:
         """Reads an imported or hand-drawn page's lines afresh, keeping its regions, ids and geometry."""
@@ -120,40 +116,33 @@ class Pipeline:
         frame = replace(Frame.between(image, cleaned), size=size)
         lines = [line for line in page.lines if line.polygon or line.baseline]
         strips = [Strip.of_line(line, np.divide(frame.cleaned_size, size)) for line in lines]
-        readings = self._recogniser.read_page([strip.cut(cleaned) for strip in strips], [None] * len(strips))
+        crops = [strip.cut(cleaned) for strip in strips]
+        model, warnings = self._choose(self._suited_to(crops))
+        page.model, page.warnings = model.name, page.warnings + warnings
+        readings = self._recognisers.of(model).read_page(crops, [None] * len(strips))
         for line, strip, reading in zip(lines, strips, readings, strict=True):
             fill_line(line, strip, reading, frame)
         return page
 
     def read_crops(self, images: Sequence[np.ndarray]) -> list[Reading]:
         """Reads uint8 RGB or grey arrays that each hold one word, line or letter."""
-        return self._recogniser.read([framed(image) for image in images])
+        return self._recognisers.of(self.model).read([framed(image) for image in images])
 
     def detector_steps(self, image: np.ndarray) -> dict[str, np.ndarray]:
         """Grey pictures of what the detectors see on the upright page, by title."""
         cleaned, _ = split_red_marks(clean_page(image))
-        upright = turned(cleaned, self._find_upright(cleaned, self._find_words(cleaned))[0])
+        found = find_upright(cleaned, self._find_words(cleaned), self._find_words, self._recognisers.trial)
+        upright = turned(cleaned, found.rotation)
         return self._east.steps(upright) | MorphologyDetector(self._east).steps(upright)
 
-    def _find_upright(self, page: np.ndarray, boxes: list[WordBox]) -> tuple[int, list[WordBox]]:
-        """The turn that sets a page with these words upright, and the words of the turned page."""
-        rotation, legibilities = 0, self._both_ways_up(page, boxes)
-        if not is_surely_level(boxes):
-            quarter_turned = turned(page, 90)
-            found = self._find_words(quarter_turned)
-            after_turn = self._both_ways_up(quarter_turned, found)
-            if is_sideways(boxes, found, max(legibilities), max(after_turn)):
-                rotation, boxes, page, legibilities = 90, found, quarter_turned, after_turn
-        if is_noise(boxes, max(legibilities)):
-            return 0, []
-        if is_upside_down(rotation, *legibilities):
-            return rotation + 180, self._find_words(turned(page, 180))
-        return rotation, boxes
+    def _suited_to(self, crops: Sequence[np.ndarray]) -> Model:
+        if self.unit == "letter":
+            return self.model
+        return self._recognisers.trial(sorted(crops, key=lambda crop: -crop.shape[1] / len(crop))[:4]).model
 
-    def _both_ways_up(self, page: np.ndarray, boxes: list[WordBox]) -> tuple[float, float]:
-        crops = [Strip.along_words(line).cut(page) for line in sample_lines(boxes)]
-        legibility = self._recogniser.legibility
-        return legibility(crops), legibility([turned(crop, 180) for crop in crops])
+    def _choose(self, suited: Model) -> tuple[Model, list[PageWarning]]:
+        model = self._recognisers.chosen(suited)
+        return model, [] if model is suited else [doubts.unsuitable_model(model, suited)]
 
     def _find_words(self, page: np.ndarray) -> list[WordBox]:
         return without_faint_marks(self._detector.detect(page), page)

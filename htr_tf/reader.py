@@ -9,7 +9,7 @@ import numpy as np
 from htr_tf.document import Document
 from htr_tf.errors import InputError
 from htr_tf.images import Source, open_pages
-from htr_tf.models import DEFAULT_MODEL
+from htr_tf.models import AUTO
 from htr_tf.options import ReadingOptions
 from htr_tf.pipeline import Pipeline
 from htr_tf.recognition.reading import Reading
@@ -21,9 +21,7 @@ class Reader:
     `options` are the fields of `ReadingOptions`. `threads` is for the recogniser; by default one a core.
     """
 
-    def __init__(
-        self, model: str | Path = DEFAULT_MODEL, *, threads: int | None = None, **options: Any
-    ) -> None:
+    def __init__(self, model: str | Path = AUTO, *, threads: int | None = None, **options: Any) -> None:
         self.options = ReadingOptions(model, **options)
         self.pipeline = Pipeline(self.options, threads)
         self.model, self.unit = self.pipeline.model, self.pipeline.unit
@@ -41,6 +39,7 @@ class Reader:
                 document.pages.append(self.pipeline.read_page(image, number))
                 if progress:
                     progress(number, len(images))
+        document.model = document.main_model
         return document
 
     def read_crops(self, images: Sequence[np.ndarray]) -> list[Reading]:
@@ -56,7 +55,9 @@ class Reader:
                     f"but its segmentation has {len(segmentation.pages)}"
                 )
             pages = [self.pipeline.read_lines(*pair) for pair in zip(images, segmentation.pages, strict=True)]
-            return Document(images.name, self.model.name, pages, images.origin)
+            document = Document(images.name, self.model.name, pages, images.origin)
+        document.model = document.main_model
+        return document
 
     def detector_steps(self, image: np.ndarray) -> dict[str, np.ndarray]:
         """Grey pictures of what the detectors see on the upright page, by title."""

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from htr_tf.assembly import Frame, ReadBlock, assemble_page, is_writing, with_red_notes, with_ring
-from htr_tf.document import Page
+from htr_tf.document import Page, PageWarning
 from htr_tf.geometry.strips import Strip
 from htr_tf.layout.blocks import Block
+from htr_tf.models import Model
 from htr_tf.recognition.reading import Reading
 
 
@@ -31,9 +32,11 @@ class Segmentation:
     """Needs no recogniser: whoever has a reading for each of its strips can make a Page of it."""
 
     frame: Frame
+    model: Model  # that is to read it
     blocks: list[CutBlock]
     red_notes: list[CutBlock] = field(default_factory=list)
     rings: list[CutBlock] = field(default_factory=list)
+    warnings: list[PageWarning] = field(default_factory=list)
 
     @property
     def strips(self) -> list[Strip]:
@@ -66,7 +69,9 @@ class Segmentation:
             blocks = with_red_notes(blocks, list(map(read, self.red_notes)))
         for ring in self.rings:
             blocks = with_ring(blocks, read(ring))
-        return assemble_page(blocks, self.frame, number)
+        page = assemble_page(blocks, self.frame, number)
+        page.model, page.warnings = self.model.name, list(self.warnings)
+        return page
 
     @property
     def _all(self) -> list[CutBlock]:

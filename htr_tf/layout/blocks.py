@@ -6,9 +6,9 @@ from typing import Protocol
 import numpy as np
 
 from htr_tf.geometry.boxes import WordBox
-from htr_tf.layout.lines import Chain
+from htr_tf.geometry.chains import Chain
 
-MAIN, MARGIN, TABLE = "MainZone", "MarginTextZone", "TableZone"
+MAIN, MARGIN, TABLE, STAMP = "MainZone", "MarginTextZone", "TableZone", "StampZone"
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from htr_tf.geometry.boxes import WordBox, text_height
-from htr_tf.layout.lines import Chain
+from htr_tf.geometry.chains import Chain
 
 MIN_LINES = 3
 MIN_WIDTH = 0.4

@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from htr_tf.geometry.boxes import levelling, text_angle, text_height
-from htr_tf.layout.lines import Chain, core_at, span
+from htr_tf.geometry.chains import Chain, core_at, span
 
 INDENT, MAX_INDENT = 0.6, 6.0
 SHORT = 1.5  # how far before the margin a paragraph's last line ends

@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 
 from htr_tf.geometry.boxes import WordBox, levelling, text_angle, text_height
+from htr_tf.geometry.chains import Chain, chain_words, core_at, span
 from htr_tf.layout.blocks import MAIN, MARGIN, Block
 from htr_tf.layout.gutters import MIN_LINES, Gutter, find_gutters
-from htr_tf.layout.lines import Chain, chain_words, core_at, span
 from htr_tf.layout.paragraphs import split_paragraphs
 
 # In text heights.

@@ -9,8 +9,7 @@ import numpy as np
 import shapely
 
 from htr_tf.geometry.pixels import resize
-from htr_tf.layout.blocks import MAIN, TABLE
-from htr_tf.layout.curves import STAMP
+from htr_tf.layout.blocks import MAIN, STAMP, TABLE
 
 GRAPHIC, INITIAL = "GraphicZone", "DropCapitalZone"
 RUNNING_TITLE, TITLE_PAGE = "RunningTitleZone", "TitlePageZone"

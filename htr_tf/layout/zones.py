@@ -7,8 +7,8 @@ import numpy as np
 import shapely
 
 from htr_tf.geometry.boxes import WordBox, levelling, text_angle
+from htr_tf.geometry.chains import chain_words
 from htr_tf.layout.blocks import MAIN, MARGIN, Block
-from htr_tf.layout.lines import chain_words
 from htr_tf.layout.order import reading_order, side_by_side
 from htr_tf.layout.regions import columns, order_lines
 from htr_tf.layout.zone_maps import INITIAL, Zone, decode_zones, network_input

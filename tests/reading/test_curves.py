@@ -9,7 +9,7 @@ from shapely import Point, Polygon
 
 from htr_tf.evaluation import error_rates
 from htr_tf.geometry.strips import Strip, line_crop
-from htr_tf.layout.circles import find_rings
+from htr_tf.preparing.circles import find_rings
 from training.synthesis.ink import X_HEIGHT, joined, paste
 from training.synthesis.pages.arcs import bent_to_spine, paste_on_circle
 from training.synthesis.pen import Writer

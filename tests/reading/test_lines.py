@@ -10,8 +10,8 @@ from shapely import Polygon
 import htr_tf
 from htr_tf.detection.east_maps import decode_maps
 from htr_tf.geometry.boxes import WordBox
+from htr_tf.geometry.chains import chain_words
 from htr_tf.geometry.strips import Strip
-from htr_tf.layout.lines import chain_words
 from training.synthesis.indic.words import IndicWords
 from training.synthesis.ink import joined, paste
 from training.synthesis.letterpress.words import BengaliWords

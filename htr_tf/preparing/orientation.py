@@ -4,12 +4,15 @@ Most pages are upright, and a hand that the models hardly know looks much the sa
 turned only on clear evidence.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from htr_tf.geometry.boxes import WordBox, levelling, text_score, typical
-from htr_tf.layout.lines import Chain, chain_words
+from htr_tf.geometry.chains import Chain, chain_words
+from htr_tf.geometry.strips import Strip
+from htr_tf.preparing.scripts import Trial
 
 SAMPLE_LINES = 4
 SAMPLE_WIDTH = 12  # in text heights
@@ -17,8 +20,44 @@ SURELY_LEVEL = 0.86  # the detector scores level writing about 0.9, and sideways
 SIDEWAYS_MARGIN = 0.06
 DOUBTFUL_BOXES, LEGIBLE = 0.8, 0.55
 UPRIGHT_ADVANTAGE = 1.18
+CLEAR_LEAD = 1.05  # of one way up over the other
 READ_WELL = 0.78
 WORD_SHAPE = 1.7  # width over height
+
+
+@dataclass(frozen=True)
+class Upright:
+    rotation: int  # the clockwise turn that sets the page upright
+    boxes: list[WordBox]  # on the turned page
+    trial: Trial
+    is_sure: bool = True
+
+
+def find_upright(
+    page: np.ndarray,
+    boxes: list[WordBox],
+    find_words: Callable[[np.ndarray], list[WordBox]],
+    try_lines: Callable[[Sequence[np.ndarray]], Trial],
+) -> Upright:
+    """For a cleaned page with these words."""
+    rotation, trial = 0, try_lines(_sample(page, boxes))
+    if not is_surely_level(boxes) and trial.best < READ_WELL:
+        quarter_turned = turned(page, 90)
+        found = find_words(quarter_turned)
+        after_turn = try_lines(_sample(quarter_turned, found))
+        if is_sideways(boxes, found, trial.best, after_turn.best):
+            rotation, boxes, page, trial = 90, found, quarter_turned, after_turn
+    if is_noise(boxes, trial.best):
+        return Upright(0, [], trial)
+    if is_upside_down(rotation, trial.upright, trial.flipped):
+        is_sure = trial.flipped > CLEAR_LEAD * trial.upright
+        return Upright(rotation + 180, find_words(turned(page, 180)), trial, is_sure)
+    is_sure = trial.upright > trial.flipped * (CLEAR_LEAD if rotation else 1 / CLEAR_LEAD)
+    return Upright(rotation, boxes, trial, is_sure)
+
+
+def _sample(page: np.ndarray, boxes: list[WordBox]) -> list[np.ndarray]:
+    return [Strip.along_words(line).cut(page) for line in sample_lines(boxes)]
 
 
 def is_surely_level(boxes: Sequence[WordBox]) -> bool:

@@ -9,12 +9,11 @@ import numpy as np
 import shapely
 
 from htr_tf.geometry.boxes import CurvePiece, WordBox, text_angle, text_height, text_score, typical
+from htr_tf.geometry.chains import Chain, chain_words, span
 from htr_tf.geometry.strips import Strip
-from htr_tf.layout.blocks import MAIN, Block
-from htr_tf.layout.circles import Ring, find_rings, straight_runs
-from htr_tf.layout.lines import Chain, chain_words, span
+from htr_tf.layout.blocks import MAIN, STAMP, Block
+from htr_tf.preparing.circles import Ring, find_rings, straight_runs
 
-STAMP = "StampZone"
 MAX_RINGS = 24
 MOST_BURIED = 0.35  # of a ring, under straight words
 MAX_ROWS = 240  # of an unrolled ring

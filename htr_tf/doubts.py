@@ -1,0 +1,34 @@
+"""The warnings that reading a page can give."""
+
+import numpy as np
+
+from htr_tf.document import Page, PageWarning, Polygon
+from htr_tf.errors import message
+from htr_tf.models import Model
+
+POOR = 0.3  # the share of the words that are expected to be right
+FEWEST_WORDS = 5  # fewer are no page to judge, and are marked one by one anyway
+
+
+def unsure_direction() -> PageWarning:
+    return PageWarning(
+        "unsure_direction", message("it is unclear which way up this page is; turn it if the text is wrong")
+    )
+
+
+def unsuitable_model(used: Model, better: Model) -> PageWarning:
+    text = message(
+        "the model {used} does not suit this page's script; {better} does", used=used.name, better=better.name
+    )
+    return PageWarning("unsuitable_model", text)
+
+
+def unread_ink(polygon: Polygon) -> PageWarning:
+    return PageWarning("unread_ink", message("some ink that may be writing was not read"), polygon)
+
+
+def poor_reading(page: Page) -> list[PageWarning]:
+    chances = [word.confidence for word in page.words if word.confidence is not None]
+    if len(chances) < FEWEST_WORDS or np.mean(chances) >= POOR:
+        return []
+    return [PageWarning("poor_reading", message("this page reads poorly: most of its words may be wrong"))]

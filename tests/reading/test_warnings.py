@@ -1,0 +1,53 @@
+import json
+
+import pytest
+from PIL import Image, ImageDraw, ImageFont, features
+
+import htr_tf
+from htr_tf.evaluation import error_rates
+
+SCRIPTS = {
+    "bengali": ("NotoSerifBengali", ["আজ আকাশ খুব পরিষ্কার ছিল", "আমরা সকালে নদীর ধারে গেলাম"]),
+    "kannada": ("NotoSansKannada", ["ನಾವು ಇಂದು ಶಾಲೆಗೆ ಹೋಗುತ್ತೇವೆ", "ಅವರು ಮನೆಯಲ್ಲಿ ಪುಸ್ತಕ ಓದಿದರು"]),
+    "tamil": ("NotoSansTamil", ["நாங்கள் இன்று பள்ளிக்கு சென்றோம்", "அவர்கள் வீட்டில் புத்தகம் படித்தார்கள்"]),
+}
+
+
+def printed(model):
+    face, lines = SCRIPTS[model]
+    try:
+        font = ImageFont.truetype(f"{face}-Regular.ttf", 34)
+    except OSError:
+        pytest.skip("needs fonts-noto-core")
+    if not features.check("raqm"):
+        pytest.skip("needs libfribidi0")
+    image = Image.new("RGB", (860, 220), "white")
+    ImageDraw.Draw(image).multiline_text((40, 40), "\n".join(lines), "black", font, spacing=24)
+    return image, "\n".join(lines)
+
+
+def kinds(page):
+    return [warning.kind for warning in page.warnings]
+
+
+@pytest.mark.parametrize(("model", "turn"), [("bengali", 0), ("kannada", 180), ("tamil", 0)])
+def test_each_page_gets_the_model_of_its_script(reader, model, turn):
+    image, text = printed(model)
+    document = reader.read(image.rotate(turn))
+    written = json.loads(document.export("json"))
+    assert (written["model"], written["pages"][0]["model"], written["pages"][0]["warnings"]) == (
+        model,
+        model,
+        [],
+    )
+    assert error_rates([text], [document.text]).cer < 0.1
+
+
+def test_an_ordinary_page_gives_no_warning(upright):
+    assert (upright.model, upright.warnings) == ("kazakh", [])
+
+
+def test_a_named_model_is_used_but_the_better_one_is_named(notebook):
+    page = htr_tf.Reader("tamil", decoder="greedy").read(notebook).pages[0]
+    assert page.model == "tamil"
+    assert "kazakh" in page.warnings[kinds(page).index("unsuitable_model")].message
