@@ -19,10 +19,10 @@ from htr_tf.geometry.strips import line_crop
 from htr_tf.images import MAX_SIDE
 from htr_tf.languages import language_of
 from htr_tf.ui.access import owner_of
-from htr_tf.ui.workspace import Workspace, jpeg
 from htr_tf.workspace.corrections import Sheet
 from htr_tf.workspace.corrections.geometry import corners, line_in_box
 from htr_tf.workspace.store import NotStoredError, StoredFile
+from htr_tf.workspace.workspace import Workspace, jpeg
 
 MAX_BODY_BYTES = 64_000
 MAX_LINE_CHARACTERS = 2000

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from htr_tf.ui.widgets import least_confident_first, page_cards, paged
-from htr_tf.ui.workspace import Workspace
+from htr_tf.workspace.workspace import Workspace
 
 CARDS_AT_A_TIME = 24
 NEWEST, DOUBTFUL = "Newest files", "Least confident pages"

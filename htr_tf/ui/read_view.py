@@ -11,11 +11,11 @@ from htr_tf.formats.zones import ZONES
 from htr_tf.ui import uploading
 from htr_tf.ui.access import is_shared
 from htr_tf.ui.editor_routes import page_url
-from htr_tf.ui.reading_queue import queue_of
 from htr_tf.ui.templates import templates_button
 from htr_tf.ui.widgets import asset, confidence_note, page_cards, problem
-from htr_tf.ui.workspace import Workspace
+from htr_tf.workspace.queue import queue_of
 from htr_tf.workspace.store import NotStoredError, PageSummary, StoredFile
+from htr_tf.workspace.workspace import Workspace
 
 RECENT_FILES = 4
 DOWNLOADS = {

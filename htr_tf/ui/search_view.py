@@ -6,8 +6,8 @@ import streamlit as st
 
 from htr_tf.ui.editor_routes import page_url
 from htr_tf.ui.widgets import counted, link_to_page, page_title, paged
-from htr_tf.ui.workspace import Workspace
 from htr_tf.workspace.search import Match, search
+from htr_tf.workspace.workspace import Workspace
 
 MATCHES_AT_A_TIME = 15
 MAX_QUERY_CHARACTERS = 200

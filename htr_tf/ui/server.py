@@ -17,11 +17,12 @@ from starlette.staticfiles import StaticFiles
 
 from htr_tf.cli.terminal import say
 from htr_tf.folders import data_folder
-from htr_tf.ui import editor_routes, reading_queue, train_view
+from htr_tf.ui import editor_routes, train_view
 from htr_tf.ui.access import Gate, is_loopback, is_shared
 from htr_tf.ui.widgets import ASSETS
-from htr_tf.ui.workspace import Choice, reader_for, shipped_recognisers
+from htr_tf.workspace import queue
 from htr_tf.workspace.retraining import clear_leftovers
+from htr_tf.workspace.workspace import Choice, reader_for, shipped_recognisers
 
 MIDDLEWARE = [Middleware(Gate)]
 
@@ -38,7 +39,7 @@ async def lifespan(app: object) -> AsyncIterator[None]:
     try:
         yield
     finally:
-        reading_queue.cancel_all()
+        queue.cancel_all()
         train_view.stop_all()
 
 

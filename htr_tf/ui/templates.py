@@ -6,8 +6,8 @@ from htr_tf.errors import UsageError
 from htr_tf.models import Model
 from htr_tf.recognition.hmm.templates import draw_templates
 from htr_tf.ui.widgets import problem
-from htr_tf.ui.workspace import Workspace
 from htr_tf.workspace.store import PageSummary
+from htr_tf.workspace.workspace import Workspace
 
 
 def templates_button(workspace: Workspace, page: PageSummary) -> None:

@@ -6,7 +6,6 @@ import streamlit as st
 
 from htr_tf.models import Model
 from htr_tf.ui.widgets import counted, least_confident_first, link_to_page, problem
-from htr_tf.ui.workspace import Workspace, shipped_recognisers
 from htr_tf.workspace.retraining import (
     DEFAULT_MINUTES,
     MIN_LINES,
@@ -16,6 +15,7 @@ from htr_tf.workspace.retraining import (
     suits,
     tuned_models,
 )
+from htr_tf.workspace.workspace import Workspace, shipped_recognisers
 
 ADVISED_LINES = 100
 

@@ -4,10 +4,10 @@ import streamlit as st
 
 from htr_tf.bundle import SAMPLES
 from htr_tf.models import Model
-from htr_tf.ui.reading_queue import ReadingQueue, queue_of
 from htr_tf.ui.widgets import counted, problem
-from htr_tf.ui.workspace import NO_DETECTOR, Workspace
+from htr_tf.workspace.queue import ReadingQueue, queue_of
 from htr_tf.workspace.store import StoredFile
+from htr_tf.workspace.workspace import NO_DETECTOR, Workspace
 
 SAMPLE_PAGE = SAMPLES / "notebook.jpg"
 DETECTORS = {

@@ -8,7 +8,7 @@ from htr_tf.errors import HtrError
 from htr_tf.ui import history_view, read_view, search_view, train_view
 from htr_tf.ui.access import owner_of
 from htr_tf.ui.widgets import ASSETS, problem
-from htr_tf.ui.workspace import Workspace
+from htr_tf.workspace.workspace import Workspace
 
 _VIEWS = {
     "Read": (read_view.show, "document_scanner"),

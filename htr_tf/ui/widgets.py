@@ -11,8 +11,8 @@ from typing import TypeVar
 import streamlit as st
 
 from htr_tf.ui.editor_routes import page_url
-from htr_tf.ui.workspace import Workspace
 from htr_tf.workspace.store import PageSummary
+from htr_tf.workspace.workspace import Workspace
 
 ASSETS = Path(__file__).parent / "assets"
 

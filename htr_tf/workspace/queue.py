@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from htr_tf.errors import HtrError
 from htr_tf.reader import Reader
-from htr_tf.ui.workspace import Workspace
 from htr_tf.workspace.store import StoredFile
+from htr_tf.workspace.workspace import Workspace
 
 
 @dataclass(eq=False)
