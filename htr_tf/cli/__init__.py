@@ -12,6 +12,7 @@ from htr_tf.cli.convert import convert
 from htr_tf.cli.evaluate import evaluate
 from htr_tf.cli.models import models
 from htr_tf.cli.read import read
+from htr_tf.cli.search import search
 from htr_tf.cli.serve import serve
 from htr_tf.cli.terminal import say
 from htr_tf.cli.train import PASS_THROUGH, train
@@ -28,6 +29,7 @@ cli = typer.Typer(
 cli.command(cls=AppCommand)(app)
 cli.command()(read)
 cli.command()(convert)
+cli.command()(search)
 cli.command()(evaluate)
 cli.command()(compare)
 cli.command()(serve)

@@ -1,0 +1,1 @@
+"""Known text against ink: aligning, searching and dictations."""
