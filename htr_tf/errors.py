@@ -1,5 +1,7 @@
 """The errors that users can cause and mend. Each message is one line that names the cause."""
 
+from typing import TypeVar
+
 
 class Message(str):
     """English text that keeps its template and values, so that the app can show it in another language."""
@@ -41,3 +43,21 @@ class UsageError(HtrError):
 
 class ModelError(UsageError):
     """A model is unknown, or its folder is damaged or too new."""
+
+
+_Error = TypeVar("_Error", bound=HtrError)
+
+
+def blamed(error: _Error, name: object, page: int | None = None) -> _Error:
+    """The error under the name of its file, and of its page in a file of several."""
+    cause = cause_of(error)
+    if page is None:
+        return type(error)(message("{name}: {cause}", name=str(name), cause=cause))
+    return type(error)(message("{name}, page {page}: {cause}", name=str(name), page=page, cause=cause))
+
+
+def cause_of(error: HtrError) -> str:
+    """Its message, without what `blamed` added."""
+    text = error.args[0]
+    is_blamed = isinstance(text, Message) and text.template.endswith(": {cause}")
+    return text.values["cause"] if is_blamed else text

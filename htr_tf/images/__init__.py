@@ -2,7 +2,7 @@
 
 from htr_tf.images.finding import SUFFIXES, find_images, is_clutter, natural_order, walk
 from htr_tf.images.limits import MAX_PAGES, MAX_PIXELS, MAX_SIDE
-from htr_tf.images.pages import PageImages, Source, decode_image, open_pages
+from htr_tf.images.pages import PageImages, Source, decode_image, is_pdf, open_pages
 
 __all__ = [
     "MAX_PAGES",
@@ -14,6 +14,7 @@ __all__ = [
     "decode_image",
     "find_images",
     "is_clutter",
+    "is_pdf",
     "natural_order",
     "open_pages",
     "walk",

@@ -1,6 +1,6 @@
 """What is refused before decoding. The messages leave the file's name to the caller."""
 
-from htr_tf.errors import LimitError
+from htr_tf.errors import LimitError, message
 
 MAX_PIXELS = 250_000_000
 MAX_SIDE = 65_535
@@ -8,12 +8,21 @@ MAX_PAGES = 5_000
 
 
 def check_size(width: int, height: int) -> None:
+    size = f"{width} x {height}"
     if width * height > MAX_PIXELS:
-        raise LimitError(f"{width} x {height} is over the limit of {MAX_PIXELS:,} pixels; scale it down")
+        raise LimitError(
+            message(
+                "{size} is over the limit of {limit:,} pixels; scale it down", size=size, limit=MAX_PIXELS
+            )
+        )
     if max(width, height) > MAX_SIDE:
-        raise LimitError(f"{width} x {height} is over the limit of {MAX_SIDE:,} pixels a side; split it")
+        raise LimitError(
+            message(
+                "{size} is over the limit of {limit:,} pixels a side; split it", size=size, limit=MAX_SIDE
+            )
+        )
 
 
 def check_page_count(count: int) -> None:
     if count > MAX_PAGES:
-        raise LimitError(f"over the limit of {MAX_PAGES:,} pages; split the file")
+        raise LimitError(message("over the limit of {limit:,} pages; split the file", limit=MAX_PAGES))

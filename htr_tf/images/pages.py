@@ -2,28 +2,29 @@
 
 import io
 import os
+import re
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import IO, BinaryIO, Protocol, Self
+from typing import IO, BinaryIO, Self
 
 import numpy as np
 from PIL import Image
 
-from htr_tf.errors import InputError
+from htr_tf.errors import InputError, blamed, message
+from htr_tf.images.content import Decoder, PageContent, Storage
+from htr_tf.images.damage import damaged, undecodable
 from htr_tf.images.limits import check_size
 from htr_tf.images.pixels import as_shown, image_from_array
 from htr_tf.images.raster import SIGNATURES, RasterFile
 
 Source = str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes] | Image.Image | np.ndarray
 
-
-class _Decoder(Protocol):
-    def __len__(self) -> int: ...
-
-    def decode(self, index: int) -> np.ndarray: ...
+_UNSUPPORTED = re.compile(
+    r"unsupported \w* ?(compression|codec|feature)|decoder \w+ not available", re.IGNORECASE
+)
 
 
 class _Picture:
@@ -37,16 +38,23 @@ class _Picture:
     def decode(self, index: int) -> np.ndarray:
         return as_shown(self._image)
 
+    def content(self, index: int) -> PageContent:
+        shown = self.decode(index)
+        return PageContent(shown, shown)
+
+    def storage(self, index: int) -> Storage:
+        return Storage()
+
 
 class PageImages:
     """The pages of one source, each decoded when asked for and not kept. Safe to share between threads."""
 
     def __init__(self, source: Source, name: str | None = None) -> None:
-        self._label = name or _label(source)
-        self.name = Path(self._label).name
+        self.label = name or _label(source)
+        self.name = Path(self.label).name
         self._lock = threading.Lock()
         self._file: Path | bytes | None = None
-        with _blamed_on(self._label), ExitStack() as resources:
+        with _blamed_on(self.label), ExitStack() as resources:
             self._decoder = self._open(source, resources)
             self._resources = resources.pop_all()
 
@@ -63,9 +71,17 @@ class PageImages:
         return len(self._decoder)
 
     def __getitem__(self, index: int) -> np.ndarray:
-        index = range(len(self))[index]
-        with self._lock, _blamed_on(self._label if len(self) == 1 else f"{self._label}, page {index + 1}"):
-            return self._decoder.decode(index)
+        with self._at(index) as place:
+            return self._decoder.decode(place)
+
+    def content(self, index: int) -> PageContent:
+        """The page, parted into a PDF's own text and the picture that has to be read."""
+        with self._at(index) as place:
+            return self._decoder.content(place)
+
+    def storage(self, index: int) -> Storage:
+        with self._at(index) as place:
+            return self._decoder.storage(place)
 
     def __iter__(self) -> Iterator[np.ndarray]:
         return (self[index] for index in range(len(self)))
@@ -76,7 +92,13 @@ class PageImages:
     def __exit__(self, *exception: object) -> None:
         self._resources.close()
 
-    def _open(self, source: Source, resources: ExitStack) -> _Decoder:
+    @contextmanager
+    def _at(self, index: int) -> Iterator[int]:
+        place = range(len(self))[index]
+        with self._lock, _blamed_on(self.label, place + 1 if len(self) > 1 else None):
+            yield place
+
+    def _open(self, source: Source, resources: ExitStack) -> Decoder:
         if isinstance(source, np.ndarray):
             return _Picture(image_from_array(source))
         if isinstance(source, Image.Image):
@@ -85,7 +107,7 @@ class PageImages:
             path = Path(source).absolute()
             if path.is_dir():
                 os.scandir(path).close()  # raises if this is a folder that find_images could not list
-                raise InputError("a folder, not a file")
+                raise InputError(message("a folder, not a file"))
             source = stream = resources.enter_context(path.open("rb"))
             if stream.seekable():
                 self._file = path
@@ -121,11 +143,15 @@ def _label(source: Source) -> str:
     return name if name and isinstance(name, str) else "image"
 
 
-def _file_decoder(stream: BinaryIO) -> _Decoder:
+def is_pdf(content: bytes) -> bool:
+    return b"%PDF-" in content[:1024] and not content.startswith(SIGNATURES)  # other bytes may come first
+
+
+def _file_decoder(stream: BinaryIO) -> Decoder:
     head = stream.read(1024)
     if not head:
-        raise InputError("the file is empty")
-    if b"%PDF-" in head and not head.startswith(SIGNATURES):  # PDF allows other bytes before its header
+        raise InputError(message("the file is empty"))
+    if is_pdf(head):
         from htr_tf.images.pdf import PdfFile
 
         return PdfFile(stream)
@@ -133,15 +159,19 @@ def _file_decoder(stream: BinaryIO) -> _Decoder:
 
 
 @contextmanager
-def _blamed_on(label: str) -> Iterator[None]:
+def _blamed_on(label: str, page: int | None = None) -> Iterator[None]:
     try:
         yield
-    except InputError as error:
-        raise type(error)(f"{label}: {error}") from error
-    except MemoryError as error:
-        raise InputError(f"{label}: not enough memory to decode it") from error
     except Exception as error:  # decoders raise nearly every built-in type on damaged bytes
-        if isinstance(error, OSError) and error.strerror:
-            raise InputError(f"{label}: {error.strerror.lower()}") from error
-        detail = " ".join(str(error).split()) or type(error).__name__
-        raise InputError(f"{label}: cut off or damaged ({detail})") from error
+        raise blamed(_explained(error), label, page) from error
+
+
+def _explained(error: Exception) -> InputError:
+    if isinstance(error, InputError):
+        return error
+    if isinstance(error, MemoryError):
+        return InputError(message("not enough memory to decode it"))
+    if isinstance(error, OSError) and error.strerror:
+        return InputError(error.strerror.lower())
+    detail = " ".join(str(error).split()) or type(error).__name__
+    return undecodable(detail) if _UNSUPPORTED.search(detail) else damaged(detail)

@@ -4,9 +4,13 @@ import numpy as np
 from PIL import ExifTags, Image
 
 from htr_tf.errors import InputError
+from htr_tf.images.limits import check_size
 
 _DEEP_GREY_MODES = {"I", "I;16", "I;16B", "I;16L", "I;16N", "F"}
 _STRIP_PIXELS = 4_000_000
+_MIN_STRETCH, _MAX_STRETCH = 1.1, 4.5
+_MIN_DPI = 99  # 72 and 96 are what programs put when they do not know
+_MIN_INCHES, _MAX_INCHES = 1, 50
 # EXIF orientation: (the stored rows are the shown columns, row step, column step)
 _ORIENTATIONS = {
     1: (False, 1, 1),
@@ -22,8 +26,11 @@ _ORIENTATIONS = {
 
 def as_shown(image: Image.Image) -> np.ndarray:
     """An upright, opaque (height, width, 3) uint8 array. The image is left as it is."""
+    stretch = stretch_of(image)
     image.load()  # TIFF and HEIF turn themselves here, and drop their orientation tag
-    transposed, row_step, column_step = _ORIENTATIONS[_orientation(image)]
+    transposed, row_step, column_step = _ORIENTATIONS[orientation_of(image)]
+    if image.mode in ("RGBA", "LA") and image.getchannel("A").getextrema() == (0, 0):
+        image = image.convert(image.mode[:-1])  # its maker left the fourth channel unused
     if image.mode in _DEEP_GREY_MODES:
         image = Image.fromarray(_eight_bits(np.asarray(image)))
     ground = _ground(image) if image.has_transparency_data else None
@@ -40,7 +47,34 @@ def as_shown(image: Image.Image) -> np.ndarray:
         if ground:
             strip = Image.alpha_composite(Image.new("RGBA", strip.size, ground), _with_alpha(strip))
         stored[top : top + rows] = np.asarray(strip if strip.mode == "RGB" else strip.convert("RGB"))
-    return shown
+    if stretch == 1:
+        return shown
+    size = (round(shown.shape[1] / min(stretch, 1)), round(shown.shape[0] * max(stretch, 1)))
+    check_size(*size)
+    return np.array(Image.fromarray(shown).resize(size, Image.Resampling.BICUBIC))
+
+
+def stretch_of(image: Image.Image) -> float:
+    """How many times as tall as wide a pixel is shown, as in a fax. Ask before the image is loaded."""
+    across, down = _densities(image, "dpi", "resolution", "jfif_density", "aspect")
+    # A few per cent do no harm, and ratios beyond any scanner's are mistakes.
+    if not (min(across, down) > 0 and _MIN_STRETCH < max(across, down) / min(across, down) < _MAX_STRETCH):
+        return 1
+    return down / across if _ORIENTATIONS[orientation_of(image)][0] else across / down
+
+
+def resolution_of(image: Image.Image) -> float | None:
+    """In dpi once the pixels are square, unless it is a program's default or gives an absurd size."""
+    dpi = max(_densities(image, "dpi"))
+    return dpi if dpi >= _MIN_DPI and _MIN_INCHES <= max(image.size) / dpi <= _MAX_INCHES else None
+
+
+def _densities(image: Image.Image, *keys: str) -> tuple[float, float]:
+    try:
+        across, down = map(float, next(image.info[key] for key in keys if key in image.info))
+    except (StopIteration, TypeError, ValueError):
+        return 0, 0
+    return across, down
 
 
 def image_from_array(array: np.ndarray) -> Image.Image:
@@ -53,7 +87,7 @@ def image_from_array(array: np.ndarray) -> Image.Image:
     return Image.fromarray(_eight_bits(array.reshape(array.shape[:2]) if channels == 1 else array))
 
 
-def _orientation(image: Image.Image) -> int:
+def orientation_of(image: Image.Image) -> int:
     try:
         orientation = image.getexif().get(ExifTags.Base.Orientation)
     except (SyntaxError, ValueError, OSError):  # viewers show a picture whose EXIF is damaged

@@ -1,23 +1,29 @@
 """Image files, through Pillow. Only a TIFF has pages: the other frames of an MPO, HEIC or GIF are not."""
 
 import ctypes
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from itertools import count
-from typing import BinaryIO, cast
+from typing import BinaryIO
 
 import numpy as np
-from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL import ExifTags, Image, TiffImagePlugin, UnidentifiedImageError
 
-from htr_tf.errors import InputError, LimitError
-from htr_tf.images.limits import MAX_PIXELS, check_page_count, check_size
-from htr_tf.images.pixels import as_shown
+from htr_tf.errors import InputError, LimitError, message
+from htr_tf.images import tiff
+from htr_tf.images.content import PageContent, Storage
+from htr_tf.images.damage import damaged, jpeg_loss, judge, undecodable
+from htr_tf.images.limits import MAX_PIXELS, check_size
+from htr_tf.images.pixels import as_shown, orientation_of, resolution_of, stretch_of
 
 # Named, because Pillow would otherwise hand a PostScript file to Ghostscript.
 _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "JPEG2000", "AVIF")
-SIGNATURES = (b"\xff\xd8", b"\x89PNG", b"II*\0", b"MM\0*", b"II+\0", b"MM\0+", b"GIF8")
-_THUMBNAIL_OR_MASK = 0b101  # bits of TIFF's NewSubfileType
+_TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+SIGNATURES = (b"\xff\xd8", b"\x89PNG", *_TIFF_SIGNATURES, b"GIF8")
+_DEEP_JPEG = re.compile(rb"\xff[\xc1-\xc3]\x00[\x0b\x11]\x0c")  # a frame header
+_JPEGS = ("JPEG", "MPO")
+_WIDELY_READ = (*_JPEGS, "PNG", "TIFF", "BMP", "GIF", "JPEG2000")
 
 # Pillow's own limit is below a 200-megapixel photo, and can only be raised for the whole process.
 if Image.MAX_IMAGE_PIXELS is not None:
@@ -33,23 +39,60 @@ with suppress(AttributeError, OSError):
 class RasterFile:
     def __init__(self, stream: BinaryIO) -> None:
         self._stream = stream
-        with self._open() as image:
-            check_size(*image.size)
-            self._frames = _tiff_pages(stream) if image.format == "TIFF" else [image.tell()]
+        stream.seek(0)
+        self._head = stream.read(12)
+        if self._head.startswith(_TIFF_SIGNATURES):
+            self._frames = tiff.list_pages(stream)
+        else:
+            with self._open() as image:
+                check_size(*image.size)
+                self._frames = [image.tell()]
 
     def __len__(self) -> int:
         return len(self._frames)
 
     def decode(self, index: int) -> np.ndarray:
+        return self.content(index).shown
+
+    def content(self, index: int) -> PageContent:
+        with self._page(index) as image:
+            loss = 0.0
+            if isinstance(image, TiffImagePlugin.TiffImageFile):
+                tiff.check_compression(image.tag_v2)
+                loss = tiff.loss(image.tag_v2, self._stream)
+            elif image.format in _JPEGS:
+                loss = jpeg_loss(self._bytes())
+            doubts = judge(loss)
+            shown = as_shown(image)
+        return PageContent(shown, shown, warnings=doubts)
+
+    def storage(self, index: int) -> Storage:
+        with self._page(index) as image:
+            is_upright, stretch = orientation_of(image) == 1, stretch_of(image)
+            is_plain = is_upright and stretch == 1 and len(self) == 1 and image.format in _WIDELY_READ
+            is_photo = ExifTags.Base.ExposureTime in _camera_tags(image)  # whose resolution is made up
+            is_jpeg = is_plain and image.format == "JPEG" and image.mode in ("L", "RGB")
+            dpi = None if is_photo else resolution_of(image)
+            return Storage(is_plain, dpi, stretch, self._bytes() if is_jpeg else None)
+
+    def _bytes(self) -> bytes:
+        self._stream.seek(0)
+        return self._stream.read()
+
+    @contextmanager
+    def _page(self, index: int) -> Iterator[Image.Image]:
+        if (frame := self._frames[index]) is None:
+            raise damaged(message("this page and any after it are lost"))
         # Opened anew for each page: an open image keeps its own copy of the last page's pixels.
         with self._open() as image:
-            image.seek(self._frames[index])
-            return as_shown(image)
+            image.seek(frame)
+            check_size(*image.size)
+            yield image
 
     @contextmanager
     def _open(self) -> Iterator[Image.Image]:
         self._stream.seek(0)
-        head = self._stream.read(12)
+        head = self._head
         formats: tuple[str, ...] = _FORMATS
         if head[4:8] == b"ftyp":
             from pillow_heif import register_heif_opener
@@ -60,35 +103,21 @@ class RasterFile:
             with Image.open(self._stream, formats=formats) as image:
                 yield image
         except Image.DecompressionBombError as error:
-            raise LimitError(f"over the limit of {MAX_PIXELS:,} pixels; scale it down") from error
+            raise LimitError(
+                message("over the limit of {limit:,} pixels; scale it down", limit=MAX_PIXELS)
+            ) from error
         except UnidentifiedImageError as error:
+            if head.startswith(b"\xff\x0a") or head[4:8] == b"JXL ":
+                raise undecodable("JPEG XL") from error
+            if head.startswith(b"\xff\xd8") and _DEEP_JPEG.search(self._bytes()):
+                raise undecodable("12-bit JPEG") from error
             if head.startswith(SIGNATURES) or head[8:12] in (b"WEBP", b"heic", b"avif"):
-                raise InputError("cut off or damaged (its header cannot be read)") from error
-            raise InputError("not an image or a PDF") from error
+                raise damaged(message("its header cannot be read")) from error
+            raise InputError(message("not an image or a PDF")) from error
 
 
-class _WholeReads:
-    """Pillow takes a TIFF that ends inside a page's directory for a whole one with fewer pages."""
-
-    def __init__(self, stream: BinaryIO) -> None:
-        self._stream, self.seek, self.tell = stream, stream.seek, stream.tell
-
-    def read(self, size: int = -1) -> bytes:
-        content = self._stream.read(size)
-        if len(content) < size:
-            raise InputError("cut off or damaged (the list of pages ends early)")
-        return content
-
-
-def _tiff_pages(stream: BinaryIO) -> list[int]:
-    image, pages = Image.open(cast(BinaryIO, _WholeReads(stream)), formats=["TIFF"]), []
-    for frame in count():
-        try:
-            image.seek(frame)
-        except EOFError:
-            break
-        check_page_count(frame + 1)
-        if not image.getexif().get(ExifTags.Base.NewSubfileType, 0) & _THUMBNAIL_OR_MASK:
-            check_size(*image.size)
-            pages.append(frame)
-    return pages or [0]
+def _camera_tags(image: Image.Image) -> dict[int, object]:
+    try:
+        return image.getexif().get_ifd(ExifTags.IFD.Exif)
+    except (SyntaxError, ValueError, OSError):
+        return {}
