@@ -5,7 +5,7 @@ start at the writing's top left corner and run clockwise, whichever way the page
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sized
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
@@ -15,6 +15,8 @@ Point = tuple[int, int]
 Polygon = list[Point]
 
 DOUBTFUL = 0.5  # words of less confidence are marked
+FAILED = "failed"  # the kind of warning on a page that could not be read
+LOOSE_LINE = "loose_line"  # and on one whose imported file left a line outside any block
 
 # The vowel signs of Bengali, Tamil and Kannada are no letters to `re`.
 _BROKEN_WORD = re.compile(r"(?<=[^\W\d_]|[\u0981-\u09e3\u0b82-\u0bd7\u0c81-\u0ce3])[-¬]\n(?=([^\W\d_]))")
@@ -154,6 +156,18 @@ class Page:
     def text(self) -> str:
         return "\n".join(region.text for region in self.regions if region.text)
 
+    @property
+    def failure(self) -> str | None:
+        """Why the page could not be read. It is then empty, and one pixel in size."""
+        return next((warning.message for warning in self.warnings if warning.kind == FAILED), None)
+
+    def __repr__(self) -> str:
+        if self.failure:
+            return f"<Page: failed, {self.failure}>"
+        counts = (_counted(self.lines, "line"), _counted(self.words, "word"))
+        warnings = f", {_counted(self.warnings, 'warning')}" if self.warnings else ""
+        return f"<Page {self.width} x {self.height}: {', '.join(counts)}{warnings}>"
+
 
 @dataclass
 class Document:
@@ -163,6 +177,27 @@ class Document:
     # The file itself, so that a PDF can be made without holding every page's pixels. Never serialised.
     origin: Path | bytes | None = field(default=None, repr=False, compare=False)
 
+    def __repr__(self) -> str:
+        words = [word for page in self.pages for word in page.words]
+        failed = f", {len(self.failures)} failed" if self.failures else ""
+        counts = f"{_counted(self.pages, 'page')}{failed}, {_counted(words, 'word')}"
+        return f"<Document {self.source!r}: {counts}, model {self.model!r}>"
+
+    def _repr_html_(self) -> str:
+        from htr_tf.notebook import as_html  # it imports this module
+
+        return as_html(self)
+
+    @property
+    def numbered_pages(self) -> list[tuple[int, Page]]:
+        """Each page with its number in the source file."""
+        return [(page.number or place, page) for place, page in enumerate(self.pages, 1)]
+
+    @property
+    def failures(self) -> dict[int, str]:
+        """Why pages could not be read, by their numbers."""
+        return {number: cause for number, page in self.numbered_pages if (cause := page.failure)}
+
     @property
     def main_model(self) -> str:
         """The model that read most of the pages."""
@@ -170,7 +205,7 @@ class Document:
 
     @property
     def text(self) -> str:
-        return "\n\n".join(page.text for page in self.pages)
+        return "\n\n".join(gap_mark(page, number) or page.text for number, page in self.numbered_pages)
 
     @property
     def flowing_text(self) -> str:
@@ -184,6 +219,15 @@ class Document:
 
     def _regions(self) -> Iterator[Region]:
         return (region for page in self.pages for region in page.regions)
+
+
+def gap_mark(page: Page, number: int) -> str:
+    """What stands in a text for a page that could not be read; empty for any other."""
+    return f"[page {number} could not be read: {page.failure}]" if page.failure else ""
+
+
+def _counted(items: Sized, noun: str) -> str:
+    return f"{len(items):,} {noun}{'' if len(items) == 1 else 's'}"
 
 
 def _text(lines: list[Line]) -> str:

@@ -1,18 +1,26 @@
 """From a file to a Document."""
 
-from collections.abc import Callable, Sequence
+import os
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from htr_tf.document import Document
-from htr_tf.errors import InputError
-from htr_tf.images import Source, open_pages
+from htr_tf.errors import InputError, UsageError, blamed, message
+from htr_tf.files import Snapshot
+from htr_tf.fingerprints import with_code
+from htr_tf.images import Source, find_images, label_of, open_pages
 from htr_tf.models import AUTO
 from htr_tf.options import ReadingOptions
+from htr_tf.paging.gaps import Outcome, document_of, gap, lines_by_page
+from htr_tf.paging.pages import read_page
+from htr_tf.paging.selection import Pages, Selection
 from htr_tf.pipeline import Pipeline
 from htr_tf.recognition.reading import Reading
+
+Progress = Callable[[int, int], None]
 
 
 class Reader:
@@ -28,37 +36,111 @@ class Reader:
 
     @property
     def fingerprint(self) -> str:
-        """Two readers with the same fingerprint give the same results."""
-        return self.pipeline.fingerprint
+        """Of the code, models and options. Two readers with the same one give the same results."""
+        return with_code(self.pipeline.fingerprint)
 
-    def read(self, source: Source, progress: Callable[[int, int], None] | None = None) -> Document:
-        """Takes a path, bytes, a file object, a PIL image or an RGB array. Calls `progress(done, pages)`."""
-        with open_pages(source) as images:
-            document = Document(images.name, self.model.name, origin=images.origin)
-            for number, image in enumerate(images, 1):
-                document.pages.append(self.pipeline.read_page(image, number))
-                if progress:
-                    progress(number, len(images))
-        document.model = document.main_model
-        return document
+    def read(self, source: Source, progress: Progress | None = None, *, pages: Pages = None) -> Document:
+        """Takes a path, bytes, a file object, a PIL image or an RGB array. Calls `progress(done, pages)`.
 
-    def read_crops(self, images: Sequence[np.ndarray]) -> list[Reading]:
-        """Reads uint8 RGB or grey arrays that each hold one word, line or letter."""
-        return self.pipeline.read_crops(images)
+        A page that cannot be read leaves a gap, with its `failure`. If none can be, InputError is raised.
+        """
+        if isinstance(source, list | tuple):
+            raise InputError("expected one input and got several: use read_many")
+        return self._read(source, Selection.of(pages), progress)
+
+    def read_many(
+        self, sources: Source | Iterable[Source], *, pages: Pages = None, workers: int | None = None
+    ) -> Iterator[Document]:
+        """A Document for each input, and for each file in a folder, in order.
+
+        Pages are read on every core, under limits of time and memory. A file that cannot be read at all gives
+        a Document of one failed page.
+        """
+        from htr_tf.paging.guarded import GuardedReader, reachable
+        from htr_tf.paging.threads import in_order
+        from htr_tf.paging.workers import Workers, default_worker_count
+
+        if workers is not None and workers < 1:
+            raise UsageError(f"workers must be at least 1, not {workers}")
+        selection, count = Selection.of(pages), workers or default_worker_count()
+
+        def sendable(source: Source) -> tuple[str, Path | bytes | InputError]:
+            """At once, since the caller may use a file object or an array again for the next input."""
+            if isinstance(source, str | os.PathLike):
+                return label_of(source), reachable(Path(source))
+            try:
+                return label_of(source), source if isinstance(source, bytes) else _content(source)
+            except InputError as error:
+                return label_of(source), error
+
+        def read(sent: tuple[str, Path | bytes | InputError]) -> Document:
+            label, source = sent
+            try:
+                if isinstance(source, InputError):
+                    raise source
+                return guarded.read(source, label, selection)
+            except InputError as error:
+                return Document(Path(label).name, self.model.name, [gap(error)])
+
+        with Workers(count) as pool:
+            guarded = GuardedReader(pool, self.options, at_once=lambda: count)
+            for _, document in in_order(read, map(sendable, _each(sources)), lambda: count):
+                yield document
+
+    def read_crops(self, images: Source | Iterable[Source]) -> list[Reading]:
+        """Reads images that each hold one word, line or letter, of any kind that `read` takes."""
+        return self.pipeline.read_crops([_crop(image) for image in _each(images)])
 
     def recognise(self, source: Source, segmentation: Document) -> Document:
         """Reads the lines of an existing segmentation afresh, keeping its regions, ids and geometry."""
-        with open_pages(source) as images:
-            if len(images) != len(segmentation.pages):
-                raise InputError(
-                    f"{images.name}: has {len(images)} pages, "
-                    f"but its segmentation has {len(segmentation.pages)}"
-                )
-            pages = [self.pipeline.read_lines(*pair) for pair in zip(images, segmentation.pages, strict=True)]
-            document = Document(images.name, self.model.name, pages, images.origin)
-        document.model = document.main_model
-        return document
+        return self._read(source, Selection(), None, segmentation)
 
     def detector_steps(self, image: np.ndarray) -> dict[str, np.ndarray]:
         """Grey pictures of what the detectors see on the upright page, by title."""
         return self.pipeline.detector_steps(image)
+
+    def _read(
+        self, source: Source, selection: Selection, progress: Progress | None, lines: Document | None = None
+    ) -> Document:
+        snapshot = Snapshot(Path(source) if isinstance(source, str | os.PathLike) else b"", label_of(source))
+        with open_pages(source) as images:
+            numbers = selection.among(len(images), images.label)
+            given = lines_by_page(images.label, len(images), numbers, lines.pages) if lines else {}
+            outcomes: dict[int, Outcome] = {}
+            for number in numbers:
+                outcomes[number] = read_page(self.pipeline, self.options, images, number, given.get(number))
+                snapshot.check()
+                if progress:
+                    progress(len(outcomes), len(numbers))
+            return document_of(images.label, self.model.name, outcomes, images.origin)
+
+
+def _each(sources: Any) -> Iterator[Source]:
+    """One source, or any number. A folder stands for its files, and an array of images for those."""
+    is_picture = isinstance(sources, np.ndarray) and (
+        sources.ndim == 2 or (sources.ndim == 3 and sources.shape[2] <= 4)
+    )
+    is_one = (
+        is_picture or isinstance(sources, str | bytes | bytearray | memoryview) or hasattr(sources, "read")
+    )
+    for source in [sources] if is_one or not isinstance(sources, Iterable) else sources:
+        is_folder = isinstance(source, str | os.PathLike) and os.path.isdir(source)  # noqa: PTH112 (never raises)
+        yield from find_images(source) if is_folder else [source]
+
+
+def _content(source: Source) -> Path | bytes:
+    with open_pages(source) as images:
+        return images.origin
+
+
+def _crop(source: Source) -> np.ndarray:
+    is_pixels = (
+        isinstance(source, np.ndarray) and source.dtype == np.uint8 and source.size and source.ndim > 1
+    )
+    if isinstance(source, np.ndarray) and is_pixels and source.shape[2:] in ((), (3,)):
+        return source
+    with open_pages(source) as images:
+        if len(images) > 1:
+            cause = message("has {count} pages, and a crop is one image; use read", count=len(images))
+            raise blamed(InputError(cause), images.label)
+        return images[0]

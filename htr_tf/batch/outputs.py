@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Self
 
 from htr_tf.errors import OutputError
-from htr_tf.files import replacing
+from htr_tf.files import file_digest, file_status, replacing
 
 FORMAT_VERSION = 1
 LEDGER_FILE = ".htr-tf.sqlite"
@@ -35,17 +35,6 @@ _SCHEMA = (
 
 class FolderError(OutputError):
     """Nothing more can be written, so reading on would be wasted."""
-
-
-def file_digest(path: Path) -> str:
-    """Empty if the file cannot be read, or is a pipe that reading would drain."""
-    try:
-        if not path.is_file():
-            return ""
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError:
-        return ""
 
 
 class OutputFolder:
@@ -76,7 +65,7 @@ class OutputFolder:
 
     def claim(self, source: Path, wanted: str) -> tuple[str, str]:
         """The stem that is this input's (`a`, else `a.png`, else `a.png.2`...), and its digest."""
-        identity, status = self._identity(source), _status(source)
+        identity, status = self._identity(source), file_status(source)
         numbered = (f"{wanted}{source.suffix}.{number}" for number in itertools.count(2))
         stems = itertools.chain([wanted, wanted + source.suffix], numbered)
         with self._transaction():
@@ -197,15 +186,6 @@ class OutputFolder:
 def _key(name: str) -> bytes:
     """Names that macOS or Windows takes for one are one everywhere."""
     return os.fsencode(unicodedata.normalize("NFC", name).lower())
-
-
-def _status(path: Path) -> str:
-    """While this stays the same, so does the content, and a resumed run need not read the file."""
-    try:
-        status = path.stat()
-    except OSError:
-        return ""
-    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
 
 
 def _replace(path: Path, content: bytes) -> None:

@@ -8,7 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from htr_tf.batch.jobs import BOXES, TEMPLATES, Job, Recipe
-from htr_tf.batch.outputs import OutputFolder, file_digest
+from htr_tf.batch.outputs import OutputFolder
+from htr_tf.files import file_digest
 from htr_tf.images import find_images
 
 BESIDE = "beside"

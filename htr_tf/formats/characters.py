@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable
 from dataclasses import replace
 
-from htr_tf.document import Document, Line, Region, Word
+from htr_tf.document import Document, Line, Page, Region, Word
 from htr_tf.formats.tables import in_cell_order
 
 _SURROGATE = re.compile("[\ud800-\udfff]")  # how Python holds the undecodable bytes of a file's name
@@ -26,7 +26,7 @@ def printable(document: Document) -> Document:
 
 
 def _encodable(text: str) -> str:
-    return _SURROGATE.sub("\ufffd", text)
+    return _SURROGATE.sub("\ufffd", str(text))  # a Message is no plain string
 
 
 def _printable(text: str) -> str:
@@ -47,5 +47,12 @@ def _mapped(document: Document, change: Callable[[str], str]) -> Document:
             old, id=change(old.id), type=change(old.type), lines=[line(each) for each in old.lines]
         )
 
-    pages = [replace(page, regions=[region(each) for each in page.regions]) for page in document.pages]
+    def page(old: Page) -> Page:
+        warnings = [
+            replace(each, kind=change(each.kind), message=change(each.message)) for each in old.warnings
+        ]
+        regions = [region(each) for each in old.regions]
+        return replace(old, regions=regions, model=change(old.model), warnings=warnings)
+
+    pages = [page(each) for each in document.pages]
     return replace(document, source=change(document.source), model=change(document.model), pages=pages)

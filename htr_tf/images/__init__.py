@@ -2,7 +2,7 @@
 
 from htr_tf.images.finding import SUFFIXES, find_images, is_clutter, natural_order, walk
 from htr_tf.images.limits import MAX_PAGES, MAX_PIXELS, MAX_SIDE
-from htr_tf.images.pages import PageImages, Source, decode_image, is_pdf, open_pages
+from htr_tf.images.pages import PageImages, Source, decode_image, is_pdf, label_of, open_pages
 
 __all__ = [
     "MAX_PAGES",
@@ -15,6 +15,7 @@ __all__ = [
     "find_images",
     "is_clutter",
     "is_pdf",
+    "label_of",
     "natural_order",
     "open_pages",
     "walk",

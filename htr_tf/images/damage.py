@@ -34,7 +34,7 @@ def judge(loss: float) -> list[PageWarning]:
     """Raises if too much of a page's picture is lost."""
     if loss > MAX_LOSS:
         raise damaged(message("about {percent}% of the picture is lost", percent=round(100 * min(loss, 1))))
-    note = "a small part of the picture is damaged; check the text against the original"
+    note = message("a small part of the picture is damaged; check the text against the original")
     return [PageWarning("damaged", note)] if loss else []
 
 
@@ -65,6 +65,14 @@ def jpeg_loss(content: bytes) -> float:
     return 0 if lacks_only_its_end_marker else max(grey_rows, SOME_LOSS)
 
 
+def group_4(image: Image.Image) -> bytes:
+    """A black-and-white image in fax coding, in which its white is called black."""
+    image.save(file := io.BytesIO(), "TIFF", compression="group4", strip_size=2**31 - 1)
+    with tiff.TiffImageFile(io.BytesIO(file.getvalue())) as saved:
+        (start,), (length,) = saved.tag_v2[tiff.STRIPOFFSETS], saved.tag_v2[tiff.STRIPBYTECOUNTS]
+    return file.getvalue()[start : start + length]
+
+
 def fax_loss(content: bytes, width: int, height: int) -> float:
     """Group 4 has no checksum, but a picture has one coding: what was decoded must code to the same bytes."""
     header = tiff.ImageFileDirectory_v2()
@@ -82,14 +90,13 @@ def fax_loss(content: bytes, width: int, height: int) -> float:
     file.write(content)
     try:
         with Image.open(file, formats=["TIFF"]) as image:
-            image.copy().save(again := io.BytesIO(), "TIFF", compression="group4", strip_size=2**31 - 1)
+            recoded = group_4(image.copy())
     except OSError:
         return 1
-    with Image.open(again) as image:
-        (start,), (length,) = (image.getexif()[tag] for tag in (tiff.STRIPOFFSETS, tiff.STRIPBYTECOUNTS))
-    recoded, stored = again.getvalue()[start : start + length], len(content.rstrip(b"\0"))
-    agreed = len(os.path.commonprefix([recoded, content]))
-    if agreed >= length - _END_OF_FAX and stored <= length + 2 * _END_OF_FAX:
+    length, stored = len(recoded), len(content.rstrip(b"\0"))
+    agreed = len(os.path.commonprefix([recoded, content]))  # noqa: RUF071 (bytes)
+    # Anything may follow the end mark, which some writers leave out.
+    if agreed == length or (agreed >= length - _END_OF_FAX and stored <= length + 2 * _END_OF_FAX):
         return 0
     # An encoder with habits of its own differs from the start, or by a few bytes in all.
     is_other_encoder = stored and abs(length / stored - 1) < (0.3 if agreed < 64 else 0.005)

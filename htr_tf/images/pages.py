@@ -50,7 +50,7 @@ class PageImages:
     """The pages of one source, each decoded when asked for and not kept. Safe to share between threads."""
 
     def __init__(self, source: Source, name: str | None = None) -> None:
-        self.label = name or _label(source)
+        self.label = name or label_of(source)
         self.name = Path(self.label).name
         self._lock = threading.Lock()
         self._file: Path | bytes | None = None
@@ -136,7 +136,7 @@ def decode_image(source: Source, name: str | None = None) -> np.ndarray:
         return pages[0]
 
 
-def _label(source: Source) -> str:
+def label_of(source: Source) -> str:
     if isinstance(source, str | os.PathLike):
         return os.fspath(source)
     name = getattr(source, "filename" if isinstance(source, Image.Image) else "name", None)

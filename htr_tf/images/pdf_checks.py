@@ -57,7 +57,7 @@ class _Inspection:
         if not weight or depth > _MAX_DEPTH:
             return weight
         drawn = pikepdf.parse_content_stream(owner if depth else pikepdf.Page(owner), "Do")
-        named = resources.get(Name.XObject, {}) if isinstance(resources, pikepdf.Dictionary) else {}
+        named: Any = resources.get(Name.XObject, {}) if isinstance(resources, pikepdf.Dictionary) else {}
         for name, count in Counter(str(each.operands[0]) for each in drawn if each.operands).items():
             item = named.get(name)
             if isinstance(item, pikepdf.Stream):

@@ -127,7 +127,7 @@ def _word(characters: list[_Character]) -> TypedWord:
 
 def take_entries(page: pdfium.PdfPage, place: Placing) -> list[list[TypedWord]]:
     """The lines of filled fields and typed notes. They are hidden, so that what is left can be read."""
-    lines = []
+    lines: list[list[TypedWord]] = []
     for index in range(raw.FPDFPage_GetAnnotCount(page)):
         if not (annotation := raw.FPDFPage_GetAnnot(page, index)):
             continue

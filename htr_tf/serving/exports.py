@@ -7,8 +7,8 @@ from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
 
-from htr_tf.batch.outputs import file_digest
 from htr_tf.errors import ModelError
+from htr_tf.files import file_digest
 from htr_tf.folders import cache_folder
 from htr_tf.models import KERAS_FILE, Model
 

@@ -207,3 +207,16 @@ def test_pdf_resolution(picture):
         assert pages[1].shape == (6000, 6000, 3)
         assert difference(pages[2], picture.transpose(TURN.ROTATE_270)) < 1.5
         assert difference(pages[3], picture) < 1.5
+
+
+@pytest.mark.parametrize("format", ["TIFF", "PNG", "JPEG"])
+def test_the_pixels_of_a_fax_are_made_square(picture, format):
+    even = picture.crop((0, 0, picture.width, picture.height // 2 * 2))
+    squashed = even.resize((even.width, even.height // 2))
+    assert difference(decode_image(saved(squashed, format, dpi=(200, 100))), even) < 5
+
+
+def test_an_unused_alpha_channel_hides_nothing(picture):
+    image = picture.convert("RGBA")
+    image.putalpha(0)
+    assert difference(decode_image(saved(image, "PNG")), picture) == 0

@@ -7,6 +7,7 @@ import sys
 import zlib
 
 import numpy as np
+import pikepdf
 import pypdfium2 as pdfium
 import pytest
 from hypothesis import given, settings
@@ -164,3 +165,27 @@ def test_heif_and_pdf_support_load_only_when_needed():
         "print({'pillow_heif', 'pypdfium2'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
+
+
+def test_an_unknown_compression_is_not_called_damage():
+    NOISE.save(file := io.BytesIO(), "TIFF")
+    tiff = file.getvalue().replace(struct.pack("<HHIH", 259, 3, 1, 1), struct.pack("<HHIH", 259, 3, 1, 34712))
+    for content in (tiff, noise_as("PDF").replace(b"/DCTDecode", b"/NewDecode"), b"\xff\x0a" + bytes(99)):
+        with pytest.raises(InputError, match="its compression cannot be decoded") as raised:
+            all_pages(content)
+        assert "damaged" not in str(raised.value)
+
+
+def test_forms_that_multiply_are_refused_before_they_are_drawn():
+    pdf = pikepdf.new()
+    page, resources = pdf.add_blank_page(), pikepdf.Dictionary()
+    instructions = b"0 0 9 9 re f"
+    for _ in range(9):
+        form = pdf.make_stream(
+            instructions, Subtype=pikepdf.Name.Form, BBox=[0, 0, 9, 9], Resources=resources
+        )
+        resources, instructions = pikepdf.Dictionary(XObject=pikepdf.Dictionary(X=form)), b"/X Do " * 10
+    page.Resources, page.Contents = resources, pdf.make_stream(instructions)
+    pdf.save(file := io.BytesIO())
+    with pytest.raises(LimitError, match="drawing instructions"):
+        all_pages(file)

@@ -1,0 +1,181 @@
+"""Processes that are ended when their work takes too much time or memory, at no cost to any other work.
+
+They are plain subprocesses: `multiprocessing` would run the user's script again in each, and may not be
+used inside a Dask worker.
+"""
+
+import math
+import os
+import pickle
+import queue
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, Protocol, Self, TypeVar
+
+import psutil
+
+from htr_tf import limits
+from htr_tf.errors import InputError, message
+from htr_tf.paging import child
+
+Result = TypeVar("Result")
+
+WORKER_MEMORY = 700_000_000  # on a 12-megapixel photo
+WATCH_SECONDS = 0.1
+
+
+class Stopped(Exception):
+    """Nobody waits for this work any more."""
+
+
+class _Died(Exception):
+    pass
+
+
+class Runner(Protocol):
+    @property
+    def count(self) -> int:
+        """How many calls are worth making at once."""
+
+    def run(
+        self,
+        function: Callable[..., Result],
+        *arguments: Any,
+        stop: threading.Event | None = None,
+        is_limited: bool = True,
+    ) -> Result: ...
+
+
+def default_worker_count() -> int:
+    import cv2  # its count heeds a container's quota and a job scheduler's affinity mask
+
+    return max(1, min(cv2.getNumberOfCPUs(), psutil.virtual_memory().total // 2 // WORKER_MEMORY))
+
+
+class Workers:
+    """Up to `count` processes, each started when first needed. Threads may share it."""
+
+    def __init__(
+        self, count: int = 1, seconds: float = limits.READING_SECONDS, memory: int = limits.PAGE_MEMORY
+    ) -> None:
+        self.count, self._seconds, self._memory = count, seconds, memory
+        self._places = threading.Semaphore(count)
+        self._idle: list[_Process] = []
+        self._lock = threading.Lock()
+        self._closed = threading.Event()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Calls that are running or waiting raise Stopped."""
+        with self._lock:
+            self._closed.set()
+            while self._idle:
+                self._idle.pop().end()
+
+    def run(
+        self,
+        function: Callable[..., Result],
+        *arguments: Any,
+        stop: threading.Event | None = None,
+        is_limited: bool = True,
+    ) -> Result:
+        """Calls an importable function in a free process. Past a limit it raises LimitError."""
+
+        def check_wanted() -> None:
+            if self._closed.is_set() or (stop and stop.is_set()):
+                raise Stopped
+
+        call = pickle.dumps((function, arguments))
+        seconds, memory = (self._seconds, self._memory) if is_limited else (math.inf, math.inf)
+        with self._places:
+            for _ in range(2):  # the system may have ended it for another's sake
+                check_wanted()
+                with suppress(_Died):
+                    kind, value = self._call(call, seconds, memory, check_wanted)
+                    if kind == child.RAISED:
+                        raise value
+                    return value
+        raise InputError(message("its worker crashed or ran out of memory, twice"))
+
+    def _call(self, call: bytes, seconds: float, memory: float, check: Callable[[], None]) -> tuple[str, Any]:
+        with self._lock:
+            process = self._idle.pop() if self._idle else _Process()
+        try:
+            answer = process.answer(call, seconds, memory, check)
+        except BaseException:
+            process.end()
+            raise
+        with self._lock:
+            if self._closed.is_set():
+                process.end()
+            else:
+                self._idle.append(process)
+        return answer
+
+
+class _Process:
+    def __init__(self) -> None:
+        environment = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-c", f"import {child.__name__} as worker; worker.main()"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | environment | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            start_new_session=True,  # out of Ctrl-C's reach, even while it starts
+        )
+        self._watched: psutil.Process | None = None
+        self._messages: queue.SimpleQueue[tuple[str, Any] | None] = queue.SimpleQueue()
+        threading.Thread(target=self._listen, daemon=True).start()
+
+    def answer(self, call: bytes, most: float, memory: float, check: Callable[[], None]) -> tuple[str, Any]:
+        assert self._process.stdin is not None
+        try:
+            seconds, started = most, self._seconds_used()
+            pickle.dump(call, self._process.stdin)
+            self._process.stdin.flush()
+            while True:
+                with suppress(queue.Empty):
+                    if (received := self._messages.get(timeout=WATCH_SECONDS)) is None:
+                        raise _Died
+                    kind, value = received
+                    if kind == child.STARTED:  # on Windows, what we started is only a launcher
+                        self._watched = psutil.Process(value)
+                    elif kind == child.ALLOW:
+                        seconds, started = min(value, most), self._seconds_used()
+                    else:
+                        return received
+                check()
+                if self._seconds_used() - started > seconds:
+                    raise limits.too_slow(seconds)
+                if self._watched and self._watched.memory_info().rss > memory:
+                    raise limits.too_large(int(memory))
+        except (OSError, psutil.NoSuchProcess) as error:
+            raise _Died from error
+
+    def end(self) -> None:
+        assert self._process.stdin is not None
+        with suppress(psutil.NoSuchProcess):
+            (self._watched or self._process).kill()
+        with suppress(OSError):
+            self._process.stdin.close()
+        self._process.wait()
+
+    def _seconds_used(self) -> float:
+        return sum(self._watched.cpu_times()[:2]) if self._watched else 0
+
+    def _listen(self) -> None:
+        assert self._process.stdout is not None
+        try:
+            with self._process.stdout as answers, suppress(EOFError, pickle.UnpicklingError):
+                while True:
+                    self._messages.put(pickle.load(answers))
+        finally:
+            self._messages.put(None)
