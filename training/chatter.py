@@ -6,9 +6,12 @@ import os
 from pathlib import Path
 from types import ModuleType
 
+from htr_tf.extras import require_training
+
 
 def import_quietly(name: str) -> ModuleType:
     """TensorFlow's libraries write to standard error as they load, before any log level holds."""
+    require_training()
     original = os.dup(2)
     try:
         with Path(os.devnull).open("w") as nowhere:

@@ -7,6 +7,7 @@ import typer
 
 from htr_tf.addresses import LOOPBACK
 from htr_tf.cli.terminal import say
+from htr_tf.extras import require_training
 from htr_tf.serving.settings import KEY_VARIABLE, MAX_BODY_MEGABYTES, QUEUE, Settings
 
 
@@ -28,6 +29,7 @@ def serve(
     ] = MAX_BODY_MEGABYTES,
 ) -> None:
     """Serve the models over HTTP, in TensorFlow Serving's REST protocol and for whole documents."""
+    require_training()
     from htr_tf.batch.workers import default_worker_count
     from htr_tf.serving.start import run_server
 

@@ -120,16 +120,16 @@ def test_other_input_styles(kind, convention, channels, tmp_path, word_images, e
     write_network(tmp_path / "model", keras.Model(image, logits), manifest)
 
     assert (
-        main(["--model", str(tmp_path / "model"), "--output", str(tmp_path / "base"), "--version", "7"]) == 0
+        main(["--model", str(tmp_path / "model"), "--output", str(tmp_path / "қор"), "--version", "7"]) == 0
     )
     assert (
-        main(["--model", str(tmp_path / "model"), "--output", str(tmp_path / "base"), "--version", "7"]) == 1
+        main(["--model", str(tmp_path / "model"), "--output", str(tmp_path / "қор"), "--version", "7"]) == 1
     )
-    assert main(["--model", str(tmp_path / "model"), "--output", str(tmp_path / "base")]) == 0
-    assert sorted(path.name for path in (tmp_path / "base").iterdir()) == ["7", "8"]
+    assert main(["--model", str(tmp_path / "model"), "--output", str(tmp_path / "қор")]) == 0
+    assert sorted(path.name for path in (tmp_path / "қор").iterdir()) == ["7", "8"]
 
     images = [*word_images, *map(ImageOps.invert, word_images[:5]), Image.new("RGB", (30, 30), "white")]
-    served = Servable(tmp_path / "base" / "8").predict([encode(image) for image in images])
+    served = Servable(tmp_path / "қор" / "8").predict([encode(image) for image in images])
     readings = Reader(tmp_path / "model", decoder="greedy").read_crops(
         [np.asarray(image) for image in images]
     )

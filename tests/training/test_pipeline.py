@@ -1,6 +1,7 @@
 """The TFDS builder, the tf.data pipelines and the CTC loss."""
 
 import socket
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -52,6 +53,14 @@ def test_records_follow_every_change_to_the_corpus_and_need_no_network(tmp_path,
     add(tmp_path, "x", 112, "b")
     assert records(prepared(tmp_path))["b"].shape == (48, 128, 1)
     assert not lookups
+
+
+def test_tensorflow_is_never_given_a_path_that_it_mishandles_on_windows(tmp_path):
+    (home := tmp_path / "Айгерім").mkdir()
+    add(home, "x", 80, "a")
+    crops = prepared(home)
+    assert str(crops.data_dir).isascii() and Path(crops.data_dir).resolve().is_relative_to(home)
+    assert set(records(crops)) == {"a"}
 
 
 def test_records_hold_exactly_the_network_input_in_rgb_order(tmp_path):

@@ -22,6 +22,7 @@ from htr_tf.geometry import pixels
 from htr_tf.models import InputConvention
 from htr_tf.recognition import inputs
 from htr_tf.version import VERSION as RELEASE
+from training.ascii_paths import ascii_alias
 from training.data import crops
 from training.run_folder import PREPARED_FOLDER
 
@@ -47,7 +48,7 @@ class Crops(tfds.core.GeneratorBasedBuilder):
         facts = [corpus.fingerprint, [sample.name for sample in samples], convention, stride, code]
         self.fingerprint = hashlib.sha256(ascii(facts).encode()).hexdigest()[:16]
         root = cache_folder() / "corpora" if len(samples) >= KEPT_FROM_SAMPLES else run / PREPARED_FOLDER
-        super().__init__(data_dir=root / self.fingerprint)
+        super().__init__(data_dir=ascii_alias(root) / self.fingerprint)
 
     def prepare(self) -> list[Problem]:
         """Writes the records unless they exist, and returns what was left out of them."""

@@ -7,6 +7,7 @@ import tensorflow as tf
 from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 
 from htr_tf.models import Manifest
+from training.ascii_paths import ascii_alias
 from training.graph.decoding import decode_letter, decode_words
 from training.graph.files import decode
 from training.graph.inputs import network_input
@@ -37,4 +38,4 @@ def write_saved_model(network: keras.Model, manifest: Manifest, folder: Path) ->
     module = tf.Module()
     signature = [tf.TensorSpec([None], tf.string, "image_bytes")]
     module.serve = tf.function(serve, input_signature=signature, autograph=False)
-    tf.saved_model.save(module, str(folder), signatures=module.serve)
+    tf.saved_model.save(module, str(ascii_alias(folder.parent) / folder.name), signatures=module.serve)

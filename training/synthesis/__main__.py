@@ -6,6 +6,7 @@ from pathlib import Path
 
 from htr_tf.cli.terminal import say
 from htr_tf.errors import HtrError, OutputError, UsageError
+from htr_tf.extras import require_training
 from training.train import number
 from training.words.scripts import DEFAULT_SCRIPT, SCRIPTS
 
@@ -35,6 +36,7 @@ def _parser() -> argparse.ArgumentParser:
 def _draw(arguments: argparse.Namespace, output: Path) -> None:
     if output.suffix.lower() not in FORMATS:
         raise UsageError(f"{output}: expected a name that ends in .png or .jpg")
+    require_training("skimage")
     from PIL import Image
 
     from training.synthesis import notebook, sheets

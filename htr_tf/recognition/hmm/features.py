@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from htr_tf.extras import require_training
+
 WIDTH, HEIGHT = 56, 46  # of a normalised letter
 FRAMES = 28
 BORDER = 3
@@ -64,6 +66,7 @@ def _stroke_columns(letter: np.ndarray) -> np.ndarray:
 
     A stroke is a piece of the skeleton between junctions.
     """
+    require_training("skimage")
     from skimage.morphology import skeletonize  # slow to import, and only the baseline needs it
 
     skeleton = skeletonize(letter).astype(np.uint8)
