@@ -1,5 +1,13 @@
 """Error rates, and systems side by side."""
 
-from htr_tf.evaluation.rates import ErrorRates, Tally, error_rates, letters_only, normalise
+from htr_tf.evaluation.rates import (
+    WILDCARD,
+    ErrorRates,
+    Tally,
+    error_rates,
+    letters_only,
+    normalise,
+    transcribed,
+)
 
-__all__ = ["ErrorRates", "Tally", "error_rates", "letters_only", "normalise"]
+__all__ = ["WILDCARD", "ErrorRates", "Tally", "error_rates", "letters_only", "normalise", "transcribed"]

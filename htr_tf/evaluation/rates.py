@@ -1,13 +1,16 @@
 """Error rates: corpus-level, through jiwer, with bootstrap intervals."""
 
+import itertools
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import jiwer
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 RESAMPLES = 1000
+WILDCARD, WILDCARD_LENGTH = "¤", 15  # a stretch that was not transcribed matches so many characters
 _PLAIN = str.maketrans(
     dict.fromkeys("‘’‚‛", "'") | dict.fromkeys("“”„‟", '"') | dict.fromkeys("\u200c\u200d", "")
 )
@@ -25,6 +28,35 @@ def letters_only(text: str) -> str:
     """Upper-cased letters and the spaces between words, as the PyTorch version scores."""
     upper = unicodedata.normalize("NFC", normalise(text).upper())
     return " ".join("".join(c for c in upper if c == " " or unicodedata.category(c)[0] in "LM").split())
+
+
+def transcribed(truth: str, reading: str) -> tuple[str, str]:
+    """Both without what the truth's wildcards stand for: whichever stretches leave the fewest errors."""
+    if WILDCARD not in truth:
+        return truth, reading
+    codes, places = np.array([*map(ord, reading)], int), np.arange(len(reading) + 1, dtype=np.int32)
+    rows = [places]  # edit distances from each beginning of the truth to each beginning of the reading
+    for character in truth:
+        above = rows[-1]
+        if character == WILDCARD:
+            row = sliding_window_view(np.pad(above, (WILDCARD_LENGTH, 0), "edge"), WILDCARD_LENGTH + 1).min(1)
+        else:
+            row = np.append(above[0] + 1, np.minimum(above[1:] + 1, above[:-1] + (codes != ord(character))))
+        rows.append((np.minimum.accumulate(row - places) + places).astype(np.int32))
+    kept, at = list(reading), len(reading)
+    for character, row, above in zip(truth[::-1], rows[:0:-1], rows[-2::-1], strict=True):
+        reach = WILDCARD_LENGTH if character == WILDCARD else 1
+        while True:
+            starts = range(max(at - reach, 0), at + 1)
+            costs = [above[start] + (character not in (WILDCARD, reading[start:at])) for start in starts]
+            if min(costs) == row[at]:
+                break
+            at -= 1  # the reading has a character too many
+        start = starts[int(np.argmin(costs))]
+        if character == WILDCARD:
+            del kept[start:at]
+        at = start
+    return truth.replace(WILDCARD, ""), "".join(kept)
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +117,8 @@ class ErrorRates:
 def error_rates(truths: Sequence[str], readings: Sequence[str], *, letters: bool = False) -> ErrorRates:
     """Counts case, digits and punctuation, unless `letters` asks for letters only, upper-cased."""
     prepare = letters_only if letters else normalise
-    pairs = [(prepare(truth), prepare(reading)) for truth, reading in zip(truths, readings, strict=True)]
+    both = [(normalise(truth), normalise(reading)) for truth, reading in zip(truths, readings, strict=True)]
+    pairs = [(prepare(truth), prepare(reading)) for truth, reading in itertools.starmap(transcribed, both)]
     wrong = np.array([truth != reading for truth, reading in pairs], np.int64)
     return ErrorRates(
         characters=_tally(pairs, by_word=False),

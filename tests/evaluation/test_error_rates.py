@@ -56,3 +56,14 @@ def test_aligned_pieces_spell_both_texts(truth, reading):
     pieces = list(aligned(truth, reading))
     assert "".join(piece.truth for piece in pieces) == normalise(truth)
     assert "".join(piece.reading for piece in pieces) == normalise(reading)
+
+
+@given(st.text("аб", min_size=1, max_size=8), st.text("абв", max_size=20), st.text("аб", max_size=8))
+def test_an_untranscribed_stretch_matches_up_to_fifteen_characters(before, skipped, after):
+    errors = error_rates([f"{before}¤{after}"], [before + skipped + after]).cer * len(before + after)
+    assert round(errors) == max(len(skipped) - 15, 0)
+
+
+def test_words_beside_an_untranscribed_stretch_still_count():
+    rates = error_rates(["пусть ¤ тогда"], ["пусто x = 2y тогда"])
+    assert (rates.cer, rates.wer) == (1 / 11, 1 / 2)

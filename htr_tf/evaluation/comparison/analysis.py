@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from rapidfuzz.distance import Levenshtein
 
 from htr_tf.corpora.layouts.classes import CYRILLIC_MNIST_CLASSES as KAZAKH_LETTERS
-from htr_tf.evaluation import normalise
+from htr_tf.evaluation import normalise, transcribed
 
 
 class Piece(NamedTuple):
@@ -24,7 +24,7 @@ class LetterErrors:
         self.counts: Counter[str] = Counter()
         self.confusions: Counter[tuple[str, str]] = Counter()  # (truth, reading); "" is nothing
         for raw_truth, raw_reading in zip(truths, readings, strict=True):
-            truth, reading = _upper(normalise(raw_truth)), _upper(normalise(raw_reading))
+            truth, reading = map(_upper, transcribed(normalise(raw_truth), normalise(raw_reading)))
             self.counts.update(truth)
             self.confusions.update(
                 (
@@ -47,7 +47,7 @@ class LetterErrors:
 
 def aligned(truth: str, reading: str) -> Iterator[Piece]:
     """Both texts in matching pieces, each short enough for a line to break after it."""
-    truth, reading = normalise(truth), normalise(reading)
+    truth, reading = transcribed(normalise(truth), normalise(reading))
     for block in Levenshtein.opcodes(_upper(truth), _upper(reading)):
         wanted, got = truth[block.src_start : block.src_end], reading[block.dest_start : block.dest_end]
         for word in re.finditer(r"\S{1,20} ?| ", wanted or got):
