@@ -1,5 +1,6 @@
 """The one way from a crop to network input, shared by reading and training and mirrored by the SavedModel."""
 
+import cv2
 import numpy as np
 from PIL import Image
 
@@ -10,6 +11,10 @@ MARGIN = 8  # columns of paper on each side of the ink
 WIDTH_STEP = 32  # widths are padded to a multiple, so that crops can share a batch
 MAX_WIDTH = 8192  # a longer crop is squeezed
 MIN_LINE_ROWS = 12  # thinner ink is a dash or a dot, which is known by its place in the line
+MASK_LEVEL, MASK_RIM = 24, 5  # black after JPEG, and the side of the square that covers its ringing
+# The share of columns that a mask narrows. It must be clearer where the ink is as black as the mask.
+MASKED_COLUMNS, MASKED_COLUMNS_IF_BILEVEL = 0.2, 0.75
+BILEVEL, MOST_INK, LEAST_KEPT = 0.01, 0.2, 0.25  # shares of the pixels
 LETTER_FILL = 0.85  # the share of the square's side that a letter's longer side takes
 LETTER_THRESHOLD = 0.3  # of the darkest ink; what is paler does not count towards the letter's box
 LETTER_SPECKS = 0.004  # the share of the ink that may lie beyond each side of the box
@@ -45,7 +50,29 @@ def edge_frames(crop: np.ndarray, frames: int, convention: InputConvention) -> t
 
 def framed(crop: np.ndarray) -> np.ndarray:
     """A word or a line as someone else cut it out, made like one that we cut from a page."""
-    return without_margins(dark_on_light(crop))
+    return without_margins(dark_on_light(without_mask(crop)))
+
+
+def without_mask(crop: np.ndarray) -> np.ndarray:
+    """Line cutters paint black all that lies outside a line's outline. This makes it paper."""
+    grey = to_grey(crop)
+    is_black = grey <= MASK_LEVEL
+    edge = np.logical_and.accumulate(is_black) | np.logical_and.accumulate(is_black[::-1])[::-1]
+    mask = cv2.dilate(edge.view(np.uint8), np.ones((MASK_RIM, MASK_RIM), np.uint8)).view(bool)
+    narrowed = np.mean(edge.any(axis=0) & ~edge.all(axis=0))
+    if narrowed < MASKED_COLUMNS or np.mean(~mask) < LEAST_KEPT:
+        return crop
+    darkest, paper = np.percentile(grey[~mask], [INK_PERCENTILE, 50])
+    ink = is_black[~mask].mean()
+    if (
+        paper - darkest < MIN_CONTRAST
+        or ink > MOST_INK
+        or (ink > BILEVEL and narrowed < MASKED_COLUMNS_IF_BILEVEL)
+    ):
+        return crop
+    filled = crop.copy()
+    filled[mask] = int(paper)
+    return filled
 
 
 def dark_on_light(crop: np.ndarray) -> np.ndarray:

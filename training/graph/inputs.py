@@ -13,13 +13,14 @@ _GREY_WEIGHTS = [[9798 / 2**15], [19235 / 2**15], [3735 / 2**15]]  # OpenCV's, s
 
 def network_input(crop: tf.Tensor, convention: InputConvention) -> tf.Tensor:
     """A uint8 RGB crop of either polarity, as float32 (height, width, channels) in 0..1."""
+    crop = _without_mask(tf.cast(crop, tf.float32))
     grey = to_grey(crop)
     is_light_on_dark = _is_light_on_dark(grey)
     grey = tf.where(is_light_on_dark, 255 - grey, grey)
     rows = _rows_without_margins(grey)
     grey = grey[rows]
     if convention.style == "stretched":
-        rgb = tf.cast(crop[rows], tf.float32)
+        rgb = crop[rows]
         size = [convention.height, convention.width or convention.height]
         return (
             tf.round(tf.image.resize(tf.where(is_light_on_dark, 255 - rgb, rgb), size, antialias=True)) / 255
@@ -47,6 +48,24 @@ def percentiles(levels: tf.Tensor, percents: Sequence[float]) -> list[tf.Tensor]
         for rank in (tf.floor(ranks), tf.math.ceil(ranks))
     )
     return tf.unstack(below + (above - below) * tf.cast(ranks % 1, tf.float32), len(percents))
+
+
+def _without_mask(crop: tf.Tensor) -> tf.Tensor:
+    grey = to_grey(crop)
+    black = tf.cast(grey <= inputs.MASK_LEVEL, tf.float32)
+    edge = tf.maximum(tf.math.cumprod(black), tf.math.cumprod(black, reverse=True))
+    mask = tf.nn.max_pool2d(edge[None, ..., None], inputs.MASK_RIM, 1, "SAME")[0, ..., 0]
+    narrowed = tf.reduce_mean(tf.reduce_max(edge, 0) - tf.reduce_min(edge, 0))
+
+    def filled() -> tf.Tensor:
+        darkest, paper = percentiles(grey[mask == 0], [pixels.INK_PERCENTILE, 50])
+        ink = tf.reduce_mean(black[mask == 0])
+        is_clear = (ink <= inputs.BILEVEL) | (narrowed >= inputs.MASKED_COLUMNS_IF_BILEVEL)
+        is_mask = (paper - darkest >= pixels.MIN_CONTRAST) & (ink <= inputs.MOST_INK) & is_clear
+        return tf.where(is_mask & (mask[..., None] > 0), tf.floor(paper), crop)
+
+    may_be_mask = (narrowed >= inputs.MASKED_COLUMNS) & (1 - tf.reduce_mean(mask) >= inputs.LEAST_KEPT)
+    return tf.cond(may_be_mask, filled, lambda: crop)
 
 
 def _is_light_on_dark(grey: tf.Tensor) -> tf.Tensor:
