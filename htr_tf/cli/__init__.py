@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from htr_tf.cli.align import align
 from htr_tf.cli.app import AppCommand, app
 from htr_tf.cli.compare import compare
 from htr_tf.cli.convert import convert
@@ -29,6 +30,7 @@ cli = typer.Typer(
 cli.command(cls=AppCommand)(app)
 cli.command()(read)
 cli.command()(convert)
+cli.command()(align)
 cli.command()(search)
 cli.command()(evaluate)
 cli.command()(compare)

@@ -23,7 +23,7 @@ class CtcRecogniser(Recogniser):
     def __init__(self, model: Model, decoder: str = "beam", threads: int | None = None) -> None:
         manifest = model.manifest
         assert manifest.input is not None
-        self.fingerprint = decoder
+        self.fingerprint, self.alphabet = decoder, manifest.alphabet
         self._convention = manifest.input
         self._network = Network(model, threads)
         self._greedy = GreedyDecoder(manifest.alphabet)
@@ -38,7 +38,7 @@ class CtcRecogniser(Recogniser):
     def read(self, crops: Sequence[np.ndarray]) -> list[Reading]:
         readings, outputs = [], self.probabilities(crops)
         for crop, frames, line in zip(crops, outputs, self.decode(crops, outputs), strict=True):
-            edges = edge_frames(crop, len(frames), self._convention)
+            edges = self.edges(crop, frames)
             words = []
             for word in line:
                 first, last = np.interp(word.frames, edges, (0, 1))
@@ -53,6 +53,10 @@ class CtcRecogniser(Recogniser):
     def decode(self, crops: Sequence[np.ndarray], outputs: Sequence[np.ndarray]) -> list[list[DecodedWord]]:
         """The words of each crop, from its `probabilities`."""
         return self._beam.decode(crops, outputs) if self._beam else list(map(self._greedy.decode, outputs))
+
+    def edges(self, crop: np.ndarray, output: np.ndarray) -> tuple[float, float]:
+        """Where a crop begins and ends among the frames of its `probabilities`."""
+        return edge_frames(crop, len(output), self._convention)
 
     def legibility(self, crops: Sequence[np.ndarray]) -> float:
         """From 0 to 1: how sure the network is of the characters that it sees."""

@@ -8,9 +8,12 @@ import msgspec
 
 from htr_tf.corpora.files import UNICODE, Files, stem
 from htr_tf.corpora.layouts.annotations import parse_json_object
+from htr_tf.corpora.matching import NameIndex
 from htr_tf.corpora.samples import Listing, Sample
+from htr_tf.corpora.tables import read_table
 from htr_tf.errors import InputError
 
+HANDS_FILE = "sources.tsv"  # may have a column that names each page's hand
 _PREPARED = (".bin", ".nrm", ".raw")  # kraken and tesstrain pair x.bin.png with x.gt.txt
 
 
@@ -33,7 +36,14 @@ def read_line_pairs(files: Files) -> Listing | None:
 
 
 def read_page_texts(files: Files) -> Listing | None:
-    return _read(files, Listing("pages with text", "page"), ".txt", files.read_text)
+    listing = _read(files, Listing("pages with text", "page"), ".txt", files.read_text)
+    if listing:
+        images = NameIndex(files.images)
+        rows = read_table(files.read(HANDS_FILE), HANDS_FILE, images, ()) if HANDS_FILE in files.names else ()
+        hands = {name: row.group for row in rows for name in images.find(row.file)}
+        for sample in listing.samples.values():
+            sample.group = hands.get(sample.name) or posixpath.dirname(sample.name)
+    return listing
 
 
 def read_page_json(files: Files) -> Listing | None:
