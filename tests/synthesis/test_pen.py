@@ -7,13 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from training.synthesis.ink import X_HEIGHT, core_span, joined, paste, struck_out
+from training.synthesis.passages import FULL_ALPHABET
 from training.synthesis.pen import Writer
 from training.synthesis.repertoire import Repertoire
 from training.synthesis.style import Style, random_style
-from training.synthesis.texts import ALPHABET
 
 REPERTOIRE = Repertoire()
-CHARACTERS = ALPHABET.replace(" ", "")
+CHARACTERS = FULL_ALPHABET.replace(" ", "")
 STEADY = Style(mess=0, skipping=0, slant=0)
 
 

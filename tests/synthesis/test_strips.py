@@ -34,8 +34,8 @@ def test_the_seed_alone_decides_the_strips():
     assert [text for _, text in first] != [text for _, text in strips(2, 10)]
 
 
-def test_the_alphabet_is_the_shipped_models():
-    assert list(StripSource.alphabet) == list(load_model("kazakh").manifest.alphabet)
+def test_the_shipped_models_letters_can_all_be_drawn():
+    assert set(load_model("kazakh").manifest.alphabet) <= set(StripSource.alphabet)
 
 
 def test_the_texts_say_what_the_pictures_show():

@@ -7,6 +7,7 @@ passes through, upright, with the baseline at y=0 and the x-height at y=1.
     ^  never joined from the left   $  never joined to the right          *  a block letter
 """
 
+import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
@@ -17,6 +18,7 @@ import numpy as np
 X, Y, CORNER, DOWN = range(4)  # the columns of a path; DOWN: the pen is on the paper on its way here
 NO_MARKS = np.zeros((0, 4))
 LATIN_TWINS = dict(zip("acegimnopuxyhABCEHIKMOPTXY", "аседітпорихуһАВСЕНІКМОРТХҮ", strict=True))
+SAME_FORMS = dict(zip("əɵѳѵƏƟѲ", "әөөvӘӨӨ", strict=True))
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +82,15 @@ BREVES = [
     for source in ("-.25,.22 -.05,0 .25,.22", "-.25,.05 .35,.15", "-.1,.25 -.12,.03 .3,.2", ".1,.3 -.05,0")
 ]
 DOTS = [parse_path("-.15,.05 -.13,0 | .15,.05 .17,0"), parse_path("-.25,.03 .3,.08")]
+# The marks of Latin letters, by the combining character that they decompose to.
+ACCENTS = {
+    "\u0303": [parse_path("-.3,0 -.12,.18 .12,0 .32,.18")],
+    "\u0304": [parse_path("-.3,.03 .3,.06")],
+    "\u0306": BREVES[:1],
+    "\u0307": [parse_path("0,.08 .03,0")],
+    "\u0308": DOTS[:1],
+}
+CEDILLA = parse_path("0,0 -.03,-.2! .15,-.35 -.12,-.55")
 # Letter: its base, the height of its bar and how far the bar sticks out.
 BARRED = {
     "ғ": ("г", 0.5, 0.1),
@@ -93,14 +104,25 @@ BARRED = {
 
 def derived_forms(letter: str, forms: Forms) -> list[Glyph]:
     """The forms that a letter takes from another: қ from к, ө from о, Latin m from т."""
+
+    def forms_of(base: str) -> list[Glyph]:
+        return forms.get(base, []) + derived_forms(base, forms)
+
+    if letter in SAME_FORMS:
+        return forms_of(SAME_FORMS[letter])
     if letter in BARRED:
         base, height, overhang = BARRED[letter]
         return [_barred(glyph, height, overhang, on_stem=base in "үҮГ") for glyph in forms[base]]
-    if base := dict(zip("қңҚҢ", "кнКН", strict=True)).get(letter, ""):
+    if base := dict(zip("қңꞑҚҢꞐ", "кнпКНN", strict=True)).get(letter, ""):
         return [_tailed(glyph, *tail) for glyph in forms[base] for tail in TAILS]
     if base := dict(zip("йЙёЁ", "иИеЕ", strict=True)).get(letter, ""):
         accents = BREVES if base in "иИ" else DOTS
         return [_accented(glyph, accent) for glyph in forms[base] for accent in accents]
+    base, *marks = list(unicodedata.normalize("NFD", letter))
+    if marks == ["\u0327"]:
+        return [_marked(glyph, CEDILLA, 0) for glyph in forms_of(base)]
+    if marks:
+        return [_accented(glyph, accent) for glyph in forms_of(base) for accent in ACCENTS.get(marks[0], [])]
     if letter in LATIN_TWINS:
         twins = drawn_forms()[LATIN_TWINS[letter]]
         return [glyph for glyph in twins if glyph.block] if letter.isupper() else twins[:1]
@@ -126,5 +148,9 @@ def _tailed(glyph: Glyph, tail: np.ndarray, leads_on: bool) -> Glyph:
 
 
 def _accented(glyph: Glyph, accent: np.ndarray) -> Glyph:
-    above = np.array([sum(glyph.span) / 2 - 0.05, glyph.path[:, Y].max() + 0.35, 0, 0])
-    return replace(glyph, marks=np.vstack([glyph.marks, accent + above]))
+    return _marked(glyph, accent, glyph.path[:, Y].max() + 0.35)
+
+
+def _marked(glyph: Glyph, mark: np.ndarray, height: float) -> Glyph:
+    place = np.array([sum(glyph.span) / 2 - 0.05, height, 0, 0])
+    return replace(glyph, marks=np.vstack([glyph.marks, mark + place]))

@@ -1,30 +1,40 @@
 """Training strips for the recogniser: pieces of lines and tight crops in several hands, side by side."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from htr_tf.geometry.pixels import resize
+from htr_tf.geometry.pixels import resize, to_ink
 from training.synthesis import wear
+from training.synthesis.fonts import plain_typefaces
+from training.synthesis.forms import in_boxes, ringed
 from training.synthesis.ink import X_HEIGHT, Word, joined, paste, struck_out, tilted
-from training.synthesis.texts import ALPHABET
-from training.synthesis.words import WordSource
+from training.synthesis.letterpress.wear import printed
+from training.synthesis.passages import FULL_ALPHABET, Passages
+from training.synthesis.texts import pick
+from training.synthesis.typeset import Compositor
+from training.synthesis.words import FONT_LANGUAGES, Hand, WordSource, in_capitals
 
 HEIGHT, WIDTH = 48, 640
 SMALLEST_PIECE = 70  # columns; less room than this is shared out by stretching the strip
 LETTER_WIDTH = 1.35  # x-heights, on average
 MOST_CHARACTERS = 64  # leaves CTC two frames for each, and some to spare
+HANDS = {"pen": 75.0, "capitals": 7.0, "script font": 15.0, "stitched": 3.0}
+PRINT_SHARE = 0.36  # of the pieces
 
 
 class StripSource:
     """The same materials and seed give the same strips. Not for several threads at once."""
 
-    alphabet = ALPHABET
+    alphabet, passages = FULL_ALPHABET, Passages
 
     def __init__(self, materials: Path | None, seed: int) -> None:
-        self._words = WordSource(materials, seed)
+        self._words = WordSource(materials, seed, HANDS, self.passages)
         self._rng = self._words.rng
+        faces = self._words.materials.typefaces["print"] or plain_typefaces()
+        self._compositor = Compositor(faces, self._rng)
 
     def draw(self) -> tuple[np.ndarray, str]:
         """A uint8 picture of ink (paper 0, ink 255), HEIGHT by WIDTH and ready to train on, and its text."""
@@ -45,12 +55,53 @@ class StripSource:
         return np.hstack([*pieces, np.zeros((HEIGHT, rng.integers(2, 12)), np.uint8)]), " ".join(texts)
 
     def _piece(self, room: int) -> tuple[np.ndarray, str]:
+        if self._rng.random() < PRINT_SHARE:
+            return self._printed(room)
+        return self._written(room, self._words.hand())
+
+    def _printed(self, room: int) -> tuple[np.ndarray, str]:
+        rng, setting = self._rng, self._compositor.setting()
+        words = self._words.texts.stream(pick(FONT_LANGUAGES, rng))
+        has_capitals = rng.random() < 0.14
+        words = map(in_capitals, words) if has_capitals else words
+        x_height, stretch = rng.triangular(10.5, 16.5, 23), float(np.exp(rng.normal(0, 0.09)))
+        width = (
+            min(room, rng.uniform(200, 800) if rng.random() < 0.88 else 40) * X_HEIGHT / x_height / stretch
+        )
+        if rng.random() < 0.03:
+            line = self._boxed(next(words), setting.face.write, width)
+        else:
+            line = self._compositor.line(words, width, setting)
+        line = tilted(line, rng.normal(0, 0.004), stretch)
+        x_height = min(x_height, X_HEIGHT * (HEIGHT + 4) / len(line.ink))
+        rows, margin = round(HEIGHT * X_HEIGHT / x_height), int(rng.integers(4, 20))
+        top = rows / 2 + X_HEIGHT * rng.normal(0.62, 0.14) - line.baseline
+        top = min(max(top, -1), max(rows - len(line.ink) + 3, -1))
+        ink = np.zeros((rows, line.ink.shape[1] + 2 * margin), np.uint8)
+        paste(ink, line.ink, margin, top)
+        if rng.random() < 0.5:
+            wear.with_neighbours(ink, line.ink, top, X_HEIGHT * rng.uniform(2.3, 3.2), rng)
+        if rng.random() < 0.15:
+            wear.form_rules(ink, top + line.baseline, X_HEIGHT, rng)
+        if rng.random() < 0.35 + 0.4 * setting.unevenness:
+            grey = printed(ink, X_HEIGHT, rng)
+            return to_ink(resize(grey, grey.shape[1] * HEIGHT / rows, HEIGHT)), line.text
+        ink = resize(ink, ink.shape[1] * HEIGHT / rows, HEIGHT)
+        return wear.photographed(ink, x_height, rng) if rng.random() < 0.7 else to_ink(255 - ink), line.text
+
+    def _boxed(self, word: str, write: Callable[[str], Word], width: float) -> Word:
+        text = "".join(filter(str.isalnum, in_capitals(word)))
+        if not text or self._rng.random() < 0.6:
+            text = str(self._rng.integers(10**12))
+        return in_boxes(text[: max(int(width / (2.4 * X_HEIGHT)) - 1, 2)], write, self._rng)
+
+    def _written(self, room: int, hand: Hand) -> tuple[np.ndarray, str]:
         rng = self._rng
         tight = rng.random() < 0.42  # cut round its ink, rather than at a fixed distance from the baseline
         x_height = rng.triangular(11, 21, 42) if tight else rng.triangular(10, 14, 20)
         # Large writing is often narrow, and a crop of a few words is seldom level.
         stretch = float(np.exp(rng.normal(-0.07 if tight else 0, 0.13)))
-        phrase = self._phrase(min(room, rng.uniform(150, 600)) * X_HEIGHT / x_height / stretch)
+        phrase = self._phrase(hand, min(room, rng.uniform(150, 600)) * X_HEIGHT / x_height / stretch)
         rise = rng.normal(0, 0.45 * X_HEIGHT) if tight and rng.random() < 0.5 else 0
         phrase = tilted(phrase, float(np.clip(rise / phrase.ink.shape[1], -0.15, 0.15)), stretch)
         if tight:
@@ -68,19 +119,32 @@ class StripSource:
             wear.with_neighbours(ink, phrase.ink, top, max(x_height * rng.uniform(2.3, 3.5), 30), rng)
         if ruled:
             ink = np.maximum(ink, wear.ruling(ink.shape, top + phrase.baseline, x_height, rng))
+        elif rng.random() < 0.08:
+            wear.form_rules(ink, top + phrase.baseline, x_height, rng)
         if rng.random() < 0.1:
             wear.stray_marks(ink, rng)
         return wear.photographed(self._wavy(ink), x_height, rng), phrase.text
 
-    def _phrase(self, width: float) -> Word:
+    def _phrase(self, hand: Hand, width: float) -> Word:
         """Words in one hand that take about so many pixels; the last may be cut short."""
-        rng, hand = self._rng, self._words.hand()
-        gap = X_HEIGHT * (rng.uniform(0.95, 1.9) if rng.random() < 0.87 else rng.uniform(1.9, 3.2))
+        rng = self._rng
+        if (chance := rng.random()) < 0.012:
+            return self._boxed(next(hand.texts), hand.write, width)
+        if chance < 0.035:  # a grade, or another lone entry in a table
+            return hand.write(
+                pick(["2", "3", "4", "5", "0", "6", "н", "+", "-", str(rng.integers(100))], rng)
+            )
+        gap = X_HEIGHT * (rng.uniform(0.75, 1.9) if rng.random() < 0.87 else rng.uniform(1.9, 3.2))
         words: list[Word] = []
         gaps: list[float] = []
         while (letters := int(width / (LETTER_WIDTH * X_HEIGHT))) >= 3 or not words:
-            word = hand.write(next(hand.texts)[: max(letters + 1, 2)])
-            if len(word.text) > 1 and rng.random() < 0.02:
+            text = next(hand.texts)
+            if len(text) > letters + 1:
+                text = text[: max(letters, 2)] + "-" * (text.isalpha() and rng.random() < 0.5)
+            word = hand.write(text)
+            if not words and rng.random() < 0.025:
+                word = ringed(hand.write(str(rng.integers(1, 13))), rng)
+            elif len(word.text) > 1 and rng.random() < 0.02:
                 word = struck_out(word, rng)
             words.append(Word(word.ink, word.baseline + rng.normal(0, 1.3), word.text))
             after_stop = word.text.endswith((",", "."))

@@ -1,6 +1,6 @@
 """What the writers write: running text if there is any, invented words, numbers and punctuation."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from string import ascii_lowercase, digits
 from typing import TypeVar
 
@@ -36,6 +36,11 @@ class Texts:
     def __init__(self, running: Mapping[str, str], rng: np.random.Generator) -> None:
         """`running` is text by language (kk, ru, en); the words of a missing language are invented."""
         self._running, self._rng, self._known = running, rng, frozenset(ALPHABET)
+
+    def stream(self, language: str) -> Iterator[str]:
+        """What one writer writes, without end."""
+        while True:
+            yield from self.words(language, 3)
 
     def words(self, language: str, count: int) -> list[str]:
         """Some are invented or misspelt, so that the network cannot live on a lexicon."""

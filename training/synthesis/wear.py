@@ -42,6 +42,21 @@ def ruling(shape: tuple[int, ...], baseline: float, x_height: float, rng: np.ran
     return cv2.convertScaleAbs(lines * patches)
 
 
+def form_rules(ink: np.ndarray, baseline: float, x_height: float, rng: np.random.Generator) -> None:
+    """Adds a form's rule, which the writing may touch or cross, and perhaps the walls of a table's cell."""
+    height, width = ink.shape
+    shade, thickness = rng.uniform(130, 255), 1 + (rng.random() < 0.4)
+    y = baseline + x_height * rng.uniform(-0.12, 0.5)
+    ends = [[(0, y), (width, y + rng.normal(0, 1))]]
+    if rng.random() < 0.3:
+        ends += [[(x, 0), (x, height)] for x in (1, width - 2) if rng.random() < 0.6]
+    rules = np.zeros_like(ink)
+    cv2.polylines(rules, list((np.array(ends) * 8).astype(np.int32)), False, shade, thickness, cv2.LINE_AA, 3)
+    if rng.random() < 0.15:
+        rules[:, np.arange(width) % int(rng.integers(5, 9)) < 3] = 0
+    np.maximum(ink, rules, out=ink)
+
+
 def stray_marks(ink: np.ndarray, rng: np.random.Generator) -> None:
     """Adds specks, and sometimes a margin rule or the shadow of the sheet's edge."""
     height, width = ink.shape

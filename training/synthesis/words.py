@@ -30,10 +30,12 @@ class Hand:
 class WordSource:
     """The same materials and seed give the same words. Not for several threads at once."""
 
-    def __init__(self, materials: Path | None, seed: int, mix: Mapping[str, float] = MIX) -> None:
+    def __init__(
+        self, materials: Path | None, seed: int, mix: Mapping[str, float] = MIX, texts: type[Texts] = Texts
+    ) -> None:
         """`mix` weighs the KINDS of hand; a kind whose material is missing is left out."""
         self.rng = np.random.default_rng(seed)
-        self._materials = found = Materials(materials)
+        self.materials = found = Materials(materials)
         self._repertoire = found.repertoire  # loaded now, so that a damaged file is named before training
         missing = {
             "script font": not found.typefaces["hand"],
@@ -42,7 +44,7 @@ class WordSource:
             "latin": not found.has(LATIN_WORDS),
         }
         self.mix = {kind: weight for kind, weight in mix.items() if not missing.get(kind)}
-        self.texts = Texts(found.texts, self.rng)
+        self.texts = texts(found.texts, self.rng)
 
     def line(self, count: int) -> list[Word]:
         """So many words in one random hand."""
@@ -65,14 +67,13 @@ class WordSource:
             return self._stitched()
         if kind == "latin":
             slant, stretch = self.rng.uniform(-0.1, 0.4), self.rng.uniform(0.8, 1.2)
-            scanned = self._materials.latin_words
+            scanned = self.materials.latin_words
             return Hand(lambda _: sheared(scanned.draw(self.rng), slant, stretch), self._endless("en"))
         return self._typeset(script=kind == "script font")
 
     def _endless(self, language: str, capitals: bool = False) -> Iterator[str]:
-        while True:
-            for word in self.texts.words(language, 3):
-                yield word.upper() if capitals else word
+        words = self.texts.stream(language)
+        return map(in_capitals, words) if capitals else words
 
     def _capitals(self) -> Hand:
         rng = self.rng
@@ -91,7 +92,7 @@ class WordSource:
         return Hand(lambda text: write(text).scaled(size), self._endless(pick(PEN_LANGUAGES, rng), True))
 
     def _stitched(self) -> Hand:
-        rng, scanned = self.rng, self._materials.letters
+        rng, scanned = self.rng, self.materials.letters
         writer = self.writer(replace(random_style(rng), slant=0.0, block_bias=30))
         gap, slant, capitals = rng.uniform(1, 0.6 * X_HEIGHT), rng.normal(0.1, 0.15), rng.random() < 0.6
         size = rng.uniform(0.6, 0.95) if capitals else 1
@@ -110,10 +111,14 @@ class WordSource:
         rng = self.rng
         language = pick(FONT_LANGUAGES, rng)
         needed = {"kk": "әғқңөұүһі", "ru": "жя", "en": "az"}[language]
-        family = self._materials.typefaces["hand" if script else "print"]
+        family = self.materials.typefaces["hand" if script else "print"]
         faces = [face for face in family if face.characters.issuperset(needed)]
         if not faces:
             return Hand(self.writer().write, self._endless(language))
         face, slant, stretch = pick(faces, rng), rng.uniform(-0.1, 0.35) * script, rng.uniform(0.85, 1.25)
         texts = filter(face.characters.issuperset, self._endless(language, rng.random() < 0.08))
         return Hand(lambda text: sheared(face.write(text), slant, stretch), texts)
+
+
+def in_capitals(word: str) -> str:
+    return word.replace("ʙ", "b").replace("ѵ", "и").upper()

@@ -1,0 +1,77 @@
+"""Text as documents hold it: prose in every spelling, with sums, dates, codes, names and Latin terms."""
+
+import re
+from collections.abc import Callable, Iterator
+from string import ascii_lowercase, ascii_uppercase, digits
+
+from training.synthesis.spellings import before_1918, latin_1929, latin_2021
+from training.synthesis.texts import ALPHABET, KAZAKH, Texts, pick
+
+MORE_SIGNS = "–₸₽$€§@[]_°±×<>*"
+MORE_LETTERS = "ѣѳѵѢѲäçğıñöşūüÄÇĞİÑÖŞŪÜʙəƣꞑɵƏƢꞐƟ"
+FULL_ALPHABET = ALPHABET + MORE_SIGNS + MORE_LETTERS
+
+# Each other spelling of a language, with the share of writers who use it.
+SPELLINGS: dict[str, list[tuple[Callable[[str], str], float]]] = {
+    "kk": [(latin_2021, 0.045), (latin_1929, 0.045)],
+    "ru": [(before_1918, 0.1)],
+}
+# 9: a digit; #: a whole number; ~: a sum; D, M, Y: day, month, year; Ж, Z: a capital; w: a Latin word; R: a
+# Roman number; U: a unit.
+FIGURES = (
+    "#;#;#;9;9;9;99;#.;9.;9);99.;9.9.;9.9.9;(#);[#];[99];-#;-#;+#;±#;-~;~;~;~;~ U;# U;# U;#U;#,9;#,99;0,999;"
+    "#.99;#%;#,9%;9,99 %;#-#;#–#;#/#;#/9;# × #;#×#;#+#;#=#;# + # = #;# - #;9*#;z < #;z > #;#°;-99°;+99 °C;"
+    "§ #;§#;$#;D.M.Y;D.M.Y;D.M.Y г.;D.M.Y ж.;D.M.99;D/M/Y;Y-M-D;«D»;Y;Y г.;Y года;Y жылы;Y-Y гг.;Y–Y;D:99;"
+    "09:D;№ #;№ #;№#;№ #/9;№ #-Ж;№ # от D.M.Y г.;999999999999;999999;9999 999999;+7 (799) 999-99-99;"
+    "8-999-999-99-99;9-99-99;ЖЖ-#;ЖЖЖ-999-9Ж;ZZ999999;9 «Ж»;9Ж;#-й;#-го;#-ші;с. #;д. #, кв. #;п. 9.9;ст. #;"
+    "R;R;R в.;R.;w@w.kz;w_w@w.ru;w.w9@w.com;www.w.kz;w_w;w();Z;ZZZ;f(z);z = #;*;ЖЖЖ;ЖЖ;(ЖЖЖ);«ЖЖЖЖ»"
+)
+UNITS = "₸;₸;₸;₽;₽;$;€;тг;тенге;теңге;руб.;коп.;кг;г;м;см;мм;км;л;шт.;млн;тыс.;мың;ч;мин.;%"
+ROMAN = "I;II;III;IV;V;VI;VII;VIII;IX;X;XI;XII;XIV;XV;XVI;XVII;XVIII;XIX;XX;XXI"
+ENDINGS = ["ов", "ова", "ев", "ева", "ин", "ина", "ский", "ұлы", "қызы", "бек", "баев", "овна", "ович"]
+
+
+class Passages(Texts):
+    figure_share = 0.22  # of the phrases, which otherwise have three words or so
+
+    def stream(self, language: str) -> Iterator[str]:
+        rng = self._rng
+        respell: Callable[[str], str] = str
+        for spelling, share in SPELLINGS.get(language, []):
+            respell = spelling if rng.random() < share else respell
+        figure_share = 1.0 if rng.random() < 0.07 else self.figure_share
+        while True:
+            if rng.random() < figure_share:
+                yield from (self.figure() + pick(["", "", "", "", "", ",", ".", ";"], rng)).split()
+            elif (chance := rng.random()) < 0.03:
+                yield from self.words("en", int(rng.integers(1, 3)))
+            elif chance < 0.08:
+                yield from respell(self._name(language)).split()
+            else:
+                yield from respell(" ".join(self.words(language, int(rng.integers(2, 6))))).split()
+
+    def figure(self) -> str:
+        """A number, a date or a code, perhaps of several words."""
+        shape = pick(FIGURES.split(";"), self._rng)
+        return re.sub("www|kz|[9#~DMYЖZzwRU]", lambda match: self._filling(match[0]), shape)
+
+    def _filling(self, mark: str) -> str:
+        rng = self._rng
+        whole = int(rng.integers(10 ** rng.integers(1, 5)))
+        if mark == "~":
+            amount = f"{whole * 10 ** rng.integers(4):,}".replace(",", pick([" ", " ", ""], rng))
+            return amount + pick(["", ",00", f",{rng.integers(100):02}"], rng)
+        if mark in "DMY":
+            return f"{rng.integers(*{'D': (1, 32), 'M': (1, 13), 'Y': (1840, 2040)}[mark]):02}"
+        if mark == "w":
+            return self._invented("en")
+        if mark in "RU":
+            return pick((ROMAN if mark == "R" else UNITS).split(";"), rng)
+        choices = {"9": digits, "Ж": KAZAKH.upper(), "Z": ascii_uppercase, "z": ascii_lowercase}
+        return pick(choices[mark], rng) if mark in choices else str(whole) if mark == "#" else mark
+
+    def _name(self, language: str) -> str:
+        rng = self._rng
+        surname = (self._invented(language)[:7] + pick(ENDINGS, rng) * (language != "en")).capitalize()
+        initials = pick(["", " "], rng).join(f"{self._invented(language)[0].upper()}." for _ in range(2))
+        return pick([f"{surname} {initials}", f"{initials} {surname}", surname], rng)
