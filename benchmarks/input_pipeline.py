@@ -13,8 +13,8 @@ import psutil
 
 from benchmarks.corpus import write_corpus
 from htr_tf.corpora import open_corpus
+from training.data import pipeline
 from training.data.builder import Crops
-from training.data.pipeline import corpus_batches, mixed
 from training.learner import Learner
 from training.networks import compact
 from training.words.ctc import ctc_loss
@@ -50,7 +50,9 @@ def measure(path: Path, run: Path) -> None:
         crops = Crops(corpus, corpus.select("train"), compact.INPUT, stride_of(network), run)
     with measured("prepare", [len(corpus.select("train"))]):
         crops.prepare()
-    dataset = mixed([(corpus_batches(crops, alphabet, default_batch_size(compact.INPUT), 0), 1.0)], 0)
+    dataset = pipeline.batches(
+        [(pipeline.corpus_examples(crops, alphabet, 0), 1.0)], 0, 4, default_batch_size(compact.INPUT), 0
+    )
     batches = iter(dataset)
     words: list[int]
     for part in range(1, PARTS + 1):

@@ -2,7 +2,7 @@
 
 import argparse
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,12 +27,12 @@ def literal(text: str) -> str:
     return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
 
 
-def data_lines(arguments: argparse.Namespace, samples: int, synthetic: float, drawn_from: str) -> list[str]:
-    """What a run learned from: so many samples of --data, and a share of synthetic writing."""
-    lines = []
-    if samples:
-        name = literal(arguments.data.resolve().name)
-        lines.append(f"{samples} samples of {name}. Its terms apply to this model: check before sharing.")
+def data_lines(
+    arguments: argparse.Namespace, samples: Mapping[str, int], synthetic: float, drawn_from: str
+) -> list[str]:
+    """What a run learned from: so many samples of each set, and a share of synthetic writing."""
+    terms = "Its terms apply to this model: check before sharing."
+    lines = [f"{count} samples of {literal(name)}. {terms}" for name, count in samples.items() if count]
     if synthetic:
         materials = ", and the materials in the command, under their terms" if arguments.materials else ""
         lines.append(f"Synthetic writing ({synthetic:.0%} of training): {drawn_from}{materials}.")

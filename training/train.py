@@ -34,6 +34,13 @@ def number(kind: type, least: float, most: float = math.inf) -> Callable[[str], 
     return parse
 
 
+def _with_share(text: str) -> tuple[Path, float | None]:
+    name, _, share = text.rpartition("=")
+    return (
+        (Path(name), number(float, 1e-6)(share)) if name and not Path(text).exists() else (Path(text), None)
+    )
+
+
 def _add_task(tasks: argparse._SubParsersAction, name: str, module: str, summary: str) -> Callable:
     """Registers `module.run(arguments, settings)`, and returns the way to add its own options."""
     parser = tasks.add_parser(name, help=summary, description=summary, allow_abbrev=False)
@@ -55,13 +62,23 @@ def _add_task(tasks: argparse._SubParsersAction, name: str, module: str, summary
 
 def _add_words(tasks: argparse._SubParsersAction) -> None:
     add = _add_task(tasks, "words", "training.words.task", "Train a recogniser of words and lines.")
-    add("--data", type=Path, metavar="PATH", help="a corpus, folder or zip; without it, synthetic writing")
-    add("--samples", type=number(int, 1), metavar="N", help="train on only so many of its samples")
+    sets = "corpora, or pages with a .txt beside each; without any, synthetic writing"
+    add("--data", type=_with_share, nargs="+", action="extend", default=[], metavar="PATH[=SHARE]", help=sets)
+    add("--samples", type=number(int, 1), metavar="N", help="train on only so many samples of each")
+    add(
+        "--stitched",
+        type=number(float, 0, 0.95),
+        default=0.0,
+        metavar="SHARE",
+        help="of words made from pages' ink",
+    )
     add("--synthetic", type=number(float, 0, 0.95), metavar="SHARE", help="of synthetic writing mixed in")
     add("--materials", type=Path, metavar="DIR", help="fonts, text and letters for synthetic writing")
     add("--script", choices=SCRIPTS, help=f"to draw (default: that of --from, or else {DEFAULT_SCRIPT})")
     add("--validation", type=Path, nargs="+", default=[], metavar="PATH", help="more sets, only watched")
-    add("--architecture", choices=["compact", "deep", "large", "reference"], help="default: compact")
+    add(
+        "--architecture", choices=["compact", "deep", "deeper", "large", "reference"], help="default: compact"
+    )
     add("--pooling", choices=["max", "average"], help="of reference, over the height (default: average)")
     add("--warm-start", metavar="MODEL", help="a reference letter model, for reference's first layers")
 

@@ -19,7 +19,7 @@ from htr_tf.recognition.inputs import network_input
 from training.data.augmentation import augment_ink, augment_stretched
 from training.data.builder import Crops
 from training.data.crops import as_bytes, frames_needed
-from training.data.pipeline import corpus_batches, echoed
+from training.data.pipeline import batches, corpus_examples, echoed
 from training.loading import load_network
 from training.networks import compact, reference
 from training.synthesis.strips import StripSource
@@ -80,14 +80,31 @@ def test_batches_are_seeded_bucketed_and_always_fit_their_labels(tmp_path):
         add(tmp_path, str(width), width, "ab" * ((width + 16) // 8))  # as long as the frames allow
     crops = prepared(tmp_path)
     first, again, other = (
-        list(corpus_batches(crops, "ab", 1, seed).take(20).as_numpy_iterator()) for seed in (1, 1, 2)
+        list(batches([(corpus_examples(crops, "ab ", seed), 1)], 2, 4, 1, seed).take(20).as_numpy_iterator())
+        for seed in (1, 1, 2)
     )
     assert all(np.array_equal(a[0], b[0]) for a, b in zip(first, again, strict=True))
     assert not np.array_equal(first[0][0], other[0][0])
     assert len({len(images) for images, _ in first}) > 1
     for images, (labels, lengths, frames) in first:
         assert frames.max() * 4 == images.shape[2] <= 1.2 * frames.min() * 4
-        assert np.isfinite(ctc_loss(tf.zeros((len(images), frames.max(), 3)), (labels, lengths, frames)))
+        assert np.isfinite(ctc_loss(tf.zeros((len(images), frames.max(), 4)), (labels, lengths, frames)))
+
+
+def test_sets_share_rows_in_their_proportions_and_words_stay_apart(tmp_path):
+    sources = []
+    for text, width, share in (("a", 80, 0.75), ("b", 400, 0.25)):
+        (tmp_path / text).mkdir()
+        add(tmp_path / text, "x", width, text)
+        sources.append((corpus_examples(prepared(tmp_path / text), "ab ", 0), share))
+    texts = [
+        "".join("ab "[label] for label in row[:length])
+        for _, (labels, lengths, _) in batches(sources, 2, 4, 4, 0).take(30).as_numpy_iterator()
+        for row, length in zip(labels, lengths, strict=True)
+    ]
+    words = " ".join(texts).split(" ")
+    assert set(words) == {"a", "b"} and len(words) > 3 * len(texts)
+    assert words.count("a") * 96 / (words.count("b") * 416) == pytest.approx(3, rel=0.35)
 
 
 @given(st.integers(1, 40), st.integers(32, 400), st.integers(0, 2**32), st.sampled_from([0, 255]))

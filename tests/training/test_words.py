@@ -17,10 +17,11 @@ from htr_tf.errors import InputError, ModelError, UsageError
 from htr_tf.models import InputConvention, Manifest, load_model
 from training.loading import load_network
 from training.networks import reference
+from training.synthesis.strips import StripSource
 from training.train import train
 from training.words.start import grown_recogniser
 
-SIGNS = {"1": "1", "4": "4", "0": "0", "X": "ѣ", "V": "é"}  # what is printed, and what the label calls it
+SIGNS = {"1": "1", "4": "4", "0": "0", "X": "ѫ", "V": "ő"}  # what is printed, and what the label calls it
 
 
 def printed(text):
@@ -73,13 +74,13 @@ def test_a_new_network_learns_to_read(corpus, tmp_path):
     assert history[0]["errors"]["validation_cer"] > 0.8
     assert report["held_out"]["new_cer"] < 0.2
     assert report["held_out"]["old_cer"] is None
-    assert load_model(tmp_path).manifest.alphabet == sorted(" 140ѣé")
-    assert Reader(tmp_path, unit="line").read(printed("40X1")).text == "40ѣ1"
+    assert load_model(tmp_path).manifest.alphabet == sorted(" 140ѫő")
+    assert Reader(tmp_path, unit="line").read(printed("40X1")).text == "40ѫ1"
 
 
 def test_fine_tuning_learns_new_characters_and_keeps_other_hands(fine_tuned):
     output, report = fine_tuned
-    assert report["new_characters"] == ["é", "ѣ"]
+    assert set(report["new_characters"]) - set(StripSource.alphabet) == {"ő", "ѫ"}
     assert report["held_out"]["count"] == 20
     assert report["held_out"]["new_cer"] < report["held_out"]["old_cer"] / 2
     assert report["other_hands"]["new_cer"] < report["other_hands"]["old_cer"] + 0.2
@@ -119,9 +120,9 @@ def test_a_grown_alphabet_changes_no_reading_before_training():
     model = load_model("kazakh")
     image = 1 - cv2.resize(printed("140 XV"), (160, 48))[None, ..., None] / np.float32(235)
     old = load_network(model)(image).numpy()
-    network, manifest = grown_recogniser(model, "аé⁂")
+    network, manifest = grown_recogniser(model, "аő⁂")
     new = network(image).numpy()
-    assert manifest.alphabet == [*model.manifest.alphabet, "é", "⁂"]
+    assert manifest.alphabet == [*model.manifest.alphabet, "ő", "⁂"]
     np.testing.assert_allclose(np.delete(new, [-3, -2], axis=-1), old, atol=1e-4)
     np.testing.assert_allclose(new.max(axis=-1), old.max(axis=-1), atol=1e-4)
 
@@ -169,7 +170,7 @@ def test_a_run_killed_on_two_devices_resumes_on_one_and_never_chatters(tmp_path)
     [
         (["--from", "east"], UsageError, "not one of words"),
         (["--from", "nothing"], ModelError, "not a shipped model"),
-        (["--from", "kazakh", "--architecture", "large"], UsageError, "keeps the architecture"),
+        (["--from", "kazakh", "--architecture", "large"], UsageError, "cannot grow into large"),
         (["--pooling", "max"], UsageError, "--architecture reference"),
         (["--samples", "5"], UsageError, "go with --data"),
         (["--architecture", "reference"], UsageError, "synthetic writing does not suit"),

@@ -10,6 +10,7 @@ from typing import Any
 
 import cv2
 import msgspec
+import numpy as np
 import tensorflow_datasets as tfds
 from tensorflow_datasets.core import shuffle
 from tensorflow_datasets.core.utils import gcs_utils
@@ -45,7 +46,13 @@ class Crops(tfds.core.GeneratorBasedBuilder):
         """`stride` is the network's columns a frame, and `run` the folder of the run."""
         self._corpus, self._samples, self.convention, self.stride = corpus, samples, convention, stride
         code = [RELEASE, *map(inspect.getsource, (pixels, inputs, crops))]
-        facts = [corpus.fingerprint, [sample.name for sample in samples], convention, stride, code]
+        facts = [
+            corpus.fingerprint,
+            [(sample.name, sample.group) for sample in samples],
+            convention,
+            stride,
+            code,
+        ]
         self.fingerprint = hashlib.sha256(ascii(facts).encode()).hexdigest()[:16]
         root = cache_folder() / "corpora" if len(samples) >= KEPT_FROM_SAMPLES else run / PREPARED_FOLDER
         super().__init__(data_dir=ascii_alias(root) / self.fingerprint)
@@ -63,6 +70,7 @@ class Crops(tfds.core.GeneratorBasedBuilder):
     def _info(self) -> tfds.core.DatasetInfo:
         shape = (self.convention.height, None, 3 if self.convention.style == "stretched" else 1)
         features = {"image": tfds.features.Image(shape=shape), "text": tfds.features.Text()}
+        features["chance"] = np.float32  # of being used in a pass
         return tfds.core.DatasetInfo(
             builder=self, features=tfds.features.FeaturesDict(features), metadata=tfds.core.MetadataDict()
         )
@@ -72,7 +80,7 @@ class Crops(tfds.core.GeneratorBasedBuilder):
 
     def _generate_examples(self) -> Iterator[tuple[int, dict[str, Any]]]:
         problems: list[Problem] = []
-        written = 0
+        written, chances, widths = 0, crops.hand_chances(self._samples), np.zeros(2)
         with progress_bar() as bar:
             samples = bar.track(self._samples, description="Preparing")
             for sample, crop in crops.readable(self._corpus, samples, problems):
@@ -83,7 +91,10 @@ class Crops(tfds.core.GeneratorBasedBuilder):
                     problems.append(Problem(sample.name, cause))
                     continue
                 png = cv2.imencode(".png", image[..., ::-1])[1].tobytes()  # OpenCV writes from BGR
-                yield (written := written + 1), {"image": png, "text": sample.text}
+                chance = chances[sample.group]
+                widths += (chance * image.shape[1], chance)
+                yield (written := written + 1), {"image": png, "text": sample.text, "chance": chance}
         if not written:
             raise InputError(f"{self._corpus.path}: no sample can be trained on; for one, {problems[0]}")
         self.info.metadata["problems"] = msgspec.to_builtins(problems)
+        self.info.metadata["width"] = widths[0] / widths[1]

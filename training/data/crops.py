@@ -1,11 +1,13 @@
 """A corpus's crops, as the network will see them. Whatever is left out is named."""
 
 import itertools
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
 from htr_tf.corpora import Corpus, Problem, Sample
+from htr_tf.corpora.splits import MIN_GROUPS
 from htr_tf.errors import InputError
 from htr_tf.models import InputConvention
 from htr_tf.recognition.inputs import framed, network_input
@@ -36,3 +38,12 @@ def choose(samples: Sequence[Sample], count: int | None, seed: int) -> list[Samp
     """At most `count`, in their order. With one seed, a smaller choice is part of a larger one."""
     chosen = np.random.default_rng(seed).permutation(len(samples))[:count]
     return [samples[index] for index in np.sort(chosen)]
+
+
+def hand_chances(samples: Sequence[Sample]) -> dict[str, float]:
+    """With which to keep each hand's samples, so that one with four times the usual amount counts twice."""
+    sizes: Counter[str] = Counter()
+    for sample in samples:
+        sizes[sample.group] += len(sample.text)
+    usual = float(np.median(list(sizes.values()))) if len(sizes) >= MIN_GROUPS else np.inf
+    return {hand: min((usual / size) ** 0.5, 1.0) if hand else 1.0 for hand, size in sizes.items()}

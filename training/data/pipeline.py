@@ -1,13 +1,13 @@
-"""tf.data pipelines of endless batches: (images, (labels, label lengths, frames))."""
+"""tf.data pipelines: endless (image, labels) examples, and batches of (images, (labels, lengths, frames))."""
 
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import numpy as np
 import tensorflow as tf
 
-from htr_tf.recognition.inputs import WIDTH_STEP
+from htr_tf.recognition.inputs import MARGIN, WIDTH_STEP
 from training.data.augmentation import augment_ink, augment_stretched
 from training.data.crops import frames_needed
 
@@ -15,8 +15,11 @@ if TYPE_CHECKING:
     from training.data.builder import Crops
 
 BATCH_WIDTH = 640  # the batch size counts crops of this width; a batch holds more of narrower ones
+ROW_WIDTH = 1120  # crops are laid side by side in rows of this width
+PACKED = 48  # crops at a time
+GAP = 12  # columns between two crops, besides their margins
 BUCKET_GROWTH = 1.15
-WIDEST = 12_000  # above any prepared crop, even stretched
+WIDEST = 16_000  # above any prepared crop, even enlarged
 SHUFFLED = 4096
 CACHED_BYTES = 64 << 20  # larger sets are read from their records on disk each time
 PREFETCHED = 4
@@ -26,7 +29,13 @@ Strip = tuple[np.ndarray, str]
 Item = TypeVar("Item")
 
 
-def corpus_batches(crops: "Crops", alphabet: Sequence[str], batch_size: int, seed: int) -> tf.data.Dataset:
+class Examples(NamedTuple):
+    dataset: tf.data.Dataset
+    width: float  # on average
+
+
+def corpus_examples(crops: "Crops", alphabet: Sequence[str], seed: int) -> Examples:
+    """Augmented, and with prolific hands thinned out."""
     import tensorflow_datasets as tfds  # slow, and synthetic writing does without it
 
     index = {symbol: number for number, symbol in enumerate(alphabet)}
@@ -40,10 +49,13 @@ def corpus_batches(crops: "Crops", alphabet: Sequence[str], batch_size: int, see
             image = augment_stretched(image, sample_seed)
         return image, np.array([index[character] for character in text], np.int32)
 
+    def is_kept(record: dict[str, tf.Tensor], sample_seed: tf.Tensor) -> tf.Tensor:
+        return tf.cast(sample_seed % 1000, tf.float32) < 1000 * record["chance"]
+
     def example(record: dict[str, tf.Tensor], sample_seed: tf.Tensor) -> tuple:
         arguments = [feature.decode_example(record["image"]), record["text"], sample_seed]
         image, labels = tf.numpy_function(change, arguments, [tf.uint8, tf.int32], stateful=False)
-        return _example(tf.ensure_shape(image, feature.shape), tf.ensure_shape(labels, [None]), crops.stride)
+        return tf.ensure_shape(image, feature.shape), tf.ensure_shape(labels, [None])
 
     records = crops.as_dataset(
         split="train",
@@ -52,33 +64,24 @@ def corpus_batches(crops: "Crops", alphabet: Sequence[str], batch_size: int, see
     )
     if crops.info.dataset_size < CACHED_BYTES:
         records = records.cache()
-    records = records.shuffle(SHUFFLED, seed).repeat()
-    examples = tf.data.Dataset.zip(records, tf.data.Dataset.random(seed)).map(example, tf.data.AUTOTUNE)
-    if not is_ink:
-        return examples.padded_batch(batch_size).map(_scaled)
-    widths = _bucket_widths()
-    sizes = [max(1, round(batch_size * BATCH_WIDTH / width)) for width in widths]
-    return examples.bucket_by_sequence_length(
-        lambda image, _: tf.shape(image)[1], [width + 1 for width in widths], [*sizes, 1]
-    ).map(_scaled)
+    records = tf.data.Dataset.zip(records.shuffle(SHUFFLED, seed).repeat(), tf.data.Dataset.random(seed))
+    return Examples(records.filter(is_kept).map(example, tf.data.AUTOTUNE), crops.info.metadata["width"])
 
 
-def strip_batches(
-    draw: Callable[[], Strip], alphabet: Sequence[str], stride: int, batch_size: int
-) -> tf.data.Dataset:
-    """Of synthetic strips, which have one width and come augmented."""
+def strip_examples(draw: Callable[[], Strip], alphabet: Sequence[str], stride: int) -> Examples:
+    """Synthetic strips, which have one width and come augmented."""
     index = {symbol: number for number, symbol in enumerate(alphabet)}
 
     def strips() -> Iterator[tuple[np.ndarray, list[int]]]:
         while True:
             ink, text = draw()
-            if 0 < frames_needed(text) * stride <= ink.shape[1]:
+            if 0 < frames_needed(text) * stride <= ink.shape[1] and index.keys() >= set(text):
                 yield ink[..., None], [index[character] for character in text]
 
-    signature = (tf.TensorSpec((len(draw()[0]), None, 1), tf.uint8), tf.TensorSpec([None], tf.int32))
-    dataset = tf.data.Dataset.from_generator(lambda: echoed(strips()), output_signature=signature)
-    return (
-        dataset.map(lambda ink, labels: _example(ink, labels, stride)).padded_batch(batch_size).map(_scaled)
+    height, width = draw()[0].shape
+    signature = (tf.TensorSpec((height, None, 1), tf.uint8), tf.TensorSpec([None], tf.int32))
+    return Examples(
+        tf.data.Dataset.from_generator(lambda: echoed(strips()), output_signature=signature), width
     )
 
 
@@ -90,10 +93,71 @@ def echoed(items: Iterator[Item], gap: int = ECHO_GAP) -> Iterator[Item]:
         yield from (recent[age] for age in range(0, len(recent), gap))
 
 
-def mixed(sources: Sequence[tuple[tf.data.Dataset, float]], seed: int) -> tf.data.Dataset:
-    """Batches from each source by its share, made ahead of the training step."""
-    datasets, shares = zip(*sources, strict=True)
-    return tf.data.Dataset.sample_from_datasets(list(datasets), list(shares), seed).prefetch(PREFETCHED)
+def batches(
+    sources: Sequence[tuple[Examples, float]], space: int | None, stride: int, batch_size: int, seed: int
+) -> tf.data.Dataset:
+    """Each source has its share of the columns, and a batch mixes them all.
+
+    `space` is that class's number, or None where examples have one size and cannot share a row.
+    """
+    counts = np.array([share / examples.width for examples, share in sources])
+    datasets = [examples.dataset for examples, _ in sources]
+    mixed = tf.data.Dataset.sample_from_datasets(datasets, (counts / counts.sum()).tolist(), seed)
+    if space is not None and len(sources) > 1:
+        mixed = _in_rows(mixed, space, min(ROW_WIDTH, batch_size * BATCH_WIDTH), seed)
+    mixed = mixed.map(lambda image, labels: (image, (labels, tf.size(labels), tf.shape(image)[1] // stride)))
+    if space is None:
+        mixed = mixed.padded_batch(batch_size)
+    else:
+        widths = _bucket_widths()
+        sizes = [max(1, round(batch_size * BATCH_WIDTH / width)) for width in widths]
+        mixed = mixed.bucket_by_sequence_length(
+            lambda image, _: tf.shape(image)[1], [width + 1 for width in widths], [*sizes, 1]
+        )
+    return mixed.map(lambda images, targets: (tf.cast(images, tf.float32) / 255, targets)).prefetch(
+        PREFETCHED
+    )
+
+
+def _in_rows(examples: tf.data.Dataset, space: int, width: int, seed: int) -> tf.data.Dataset:
+    """Words and lines side by side, so that they share batches and little is spent on padding."""
+    image_shape = examples.element_spec[0].shape
+
+    def with_sizes(image: tf.Tensor, labels: tf.Tensor) -> tuple:
+        return image, tf.shape(image)[1], labels, tf.size(labels)
+
+    def pack(*padded: tf.Tensor) -> tuple:
+        return tuple(tf.numpy_function(_packed, [*padded, space, width], [tf.uint8, *[tf.int32] * 3], False))
+
+    def cut(image: tf.Tensor, columns: tf.Tensor, labels: tf.Tensor, count: tf.Tensor) -> tuple:
+        return tf.ensure_shape(image[:, :columns], image_shape), tf.ensure_shape(labels[:count], [None])
+
+    return examples.map(with_sizes).padded_batch(PACKED).map(pack).unbatch().map(cut).shuffle(PACKED, seed)
+
+
+def _packed(
+    images: np.ndarray, widths: np.ndarray, labels: np.ndarray, counts: np.ndarray, space: int, width: int
+) -> tuple[np.ndarray, ...]:
+    """First fit, the widest first. One that is wider than a row has a row of its own width."""
+    inked = images.max(axis=(1, 3)) > 0
+    used = np.minimum(inked.shape[1] - inked[:, ::-1].argmax(axis=1) + MARGIN, widths)
+    used = np.where(used < 8 * counts, widths, used)  # or its label might lack frames
+    rows: list[list[int]] = []
+    for example in np.argsort(-used, kind="stable").tolist():
+        row = next((row for row in rows if used[row].sum() + GAP * len(row) + used[example] <= width), [])
+        rows += [row] * (not row)
+        row.append(example)
+    row_widths = np.array([max(width, widths[row].max()) for row in rows], np.int32)
+    row_counts = np.array([counts[row].sum() + len(row) - 1 for row in rows], np.int32)
+    pictures = np.zeros((len(rows), images.shape[1], row_widths.max(), 1), np.uint8)
+    texts = np.full((len(rows), row_counts.max()), space, np.int32)
+    for picture, text, row in zip(pictures, texts, rows, strict=True):
+        column = place = 0
+        for example in sorted(row):
+            picture[:, column : column + used[example]] = images[example, :, : used[example]]
+            text[place : place + counts[example]] = labels[example, : counts[example]]
+            column, place = column + used[example] + GAP, place + counts[example] + 1
+    return pictures, row_widths, texts, row_counts
 
 
 def _bucket_widths() -> list[int]:
@@ -102,12 +166,4 @@ def _bucket_widths() -> list[int]:
         widths.append(
             max(widths[-1] + WIDTH_STEP, int(widths[-1] * BUCKET_GROWTH) // WIDTH_STEP * WIDTH_STEP)
         )
-    return widths
-
-
-def _example(image: tf.Tensor, labels: tf.Tensor, stride: int) -> tuple:
-    return image, (labels, tf.size(labels), tf.shape(image)[1] // stride)
-
-
-def _scaled(images: tf.Tensor, targets: tuple) -> tuple:
-    return tf.cast(images, tf.float32) / 255, targets
+    return sorted({width for width in widths if not 1 < width / ROW_WIDTH < 1.05} | {ROW_WIDTH, BATCH_WIDTH})

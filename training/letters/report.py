@@ -70,7 +70,7 @@ def publish(
         equalised=scored(model, [equalised(crop) for crop in crops]),
         old=scored(trained.tuned, crops) if trained.tuned else None,
         folds=folds,
-        trained_on=trained.samples,
+        trained_on=sum(trained.samples.values()),
         steps=trained.progress.step,
         cpu_minutes=trained.progress.cpu_seconds / 60,
         stopped_early=trained.progress.stopped_early,

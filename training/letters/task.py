@@ -136,7 +136,8 @@ class _Task:
             learning_rate=3e-4 if manifest.architecture == "reference" else 1e-3 if self.start else 3e-3,
             fingerprint=f"{crops and crops.fingerprint} {self.start and self.start.fingerprint}",
         )
-        progress, samples = fit(job, settings), len(crops) if crops else 0
+        progress = fit(job, settings)
+        samples = {self.arguments.data.resolve().name: len(crops)} if crops else {}
         drawn_from = "the installed fonts" if script_of(alphabet) else "this project's pen paths"
         return Trained(network, manifest, self.start, self.tuned, progress, samples, share, drawn_from)
 

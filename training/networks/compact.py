@@ -26,6 +26,7 @@ _SLIM = [Stage(16, (2, 2)), Stage(48, (2, 2)), Stage(48), Stage(96, (2, 1)), Sta
 SIZES = {
     "compact": Size(_SLIM, context_blocks=4, dropout=0.0),
     "deep": Size(_SLIM, context_blocks=7, dropout=0.0),
+    "deeper": Size(_SLIM, context_blocks=12, dropout=0.0),
     "large": Size(
         [Stage(32, (2, 2)), Stage(32), Stage(64, (2, 2), 2), Stage(128, (2, 1), 2), Stage(256, (2, 1))],
         context_blocks=6,

@@ -34,7 +34,7 @@ class Trained:
     start: Model | None
     tuned: Model | None  # the same, unless only its body was kept, for another script
     progress: Progress
-    samples: int  # of the corpus
+    samples: dict[str, int]  # of each set
     synthetic: float  # the share of the batches
     drawn_from: str  # what the synthetic writing is made of
 
@@ -57,7 +57,7 @@ class Report(RunReport, kw_only=True):
 def publish(trained: Trained, sets: Sets, arguments: argparse.Namespace, settings: Settings) -> None:
     folder, start, progress = settings.output, trained.tuned, trained.progress
     manifest = trained.manifest
-    if sets.corpus or not start:
+    if sets.parts or not start:
         description = f"{start.name}, fine-tuned" if start else "A recogniser of words and lines"
         manifest = msgspec.structs.replace(manifest, description=description)
     write_network(folder, trained.network, manifest)
@@ -70,7 +70,7 @@ def publish(trained: Trained, sets: Sets, arguments: argparse.Namespace, setting
         held_out=held_out,
         other_hands=other_hands,
         watched={name: score(examples, new, old)[0] for name, examples in sets.watched.items()},
-        trained_on=trained.samples,
+        trained_on=sum(trained.samples.values()),
         steps=progress.step,
         minutes=progress.seconds / 60,
         cpu_minutes=progress.cpu_seconds / 60,
@@ -90,6 +90,10 @@ def publish(trained: Trained, sets: Sets, arguments: argparse.Namespace, setting
 
 def _card(trained: Trained, report: Report, arguments: argparse.Namespace, settings: Settings) -> Card:
     data = data_lines(arguments, trained.samples, trained.synthetic, trained.drawn_from)
+    if arguments.stitched:
+        data.append(
+            f"Synthetic words stitched from the pages' letters ({arguments.stitched:.0%} of training)."
+        )
     starting_weights = "None: random."
     if trained.start:
         part = "The model" if trained.tuned else "All but the last layer of the model"

@@ -3,13 +3,19 @@
 import argparse
 import hashlib
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from htr_tf.corpora import SPLITS, Corpus, Problem, open_corpus
-from htr_tf.errors import InputError
+from htr_tf.cli.terminal import say
+from htr_tf.corpora import SPLITS, Corpus, Problem, Sample, open_corpus
+from htr_tf.errors import InputError, UsageError
+from htr_tf.evaluation import WILDCARD
+from htr_tf.matching.contact_sheet import contact_sheet
 from training.data.crops import choose, readable
+from training.run_folder import LEFT_OUT_FILE, PREPARED_FOLDER
+from training.words.aligned import Aligned, write_aligned
 from training.words.scripts import Source
 
 Labelled = tuple[np.ndarray, str]  # a crop of dark ink on light paper, and its truth
@@ -20,53 +26,90 @@ VALIDATED_STRIPS, OTHER_HANDS = 40, 120  # synthetic strips, of two or three wri
 OTHER_HANDS_SEED = 2**31  # above any --seed, so these writers are never trained on
 
 
+@dataclass(frozen=True, eq=False)
+class Part:
+    """One set of --data."""
+
+    name: str
+    corpus: Corpus
+    training: list[Sample]
+    weight: float  # its share of the real writing is this among all the parts' weights
+
+
 class Sets:
     def __init__(self, arguments: argparse.Namespace, other_hands: Source | None) -> None:
         """`other_hands` is seeded with OTHER_HANDS_SEED; a run without --data needs it."""
         self.other_hands = _drawn(other_hands) if other_hands else []
-        self.corpus = _open_crops(arguments.data, arguments.seed) if arguments.data else None
         self.problems: list[Problem] = []
+        self._aligned = Aligned()
         stems = [path.resolve().stem for path in arguments.validation]
         names = stems if len(set(stems)) == len(stems) else map(str, arguments.validation)
         self.watched = dict(zip(names, map(self._watched, arguments.validation), strict=True))
-        if not self.corpus:
-            self.training, self.validation = [], self.other_hands[:VALIDATED_STRIPS]
-            return
-        self.problems += self.corpus.problems
-        if len({sample.split for sample in self.corpus.samples}) < len(SPLITS):
-            raise InputError(f"{arguments.data}: too few samples to train on some and hold out others")
-        self.training = choose(self.corpus.select("train"), arguments.samples, arguments.seed)
-        chosen = choose(self.corpus.select("validation"), MOST_VALIDATED, arguments.seed)
-        self.validation = [
-            (crop, sample.text) for sample, crop in readable(self.corpus, chosen, self.problems)
+        self.parts = [
+            self._part(path, share, number, arguments) for number, (path, share) in enumerate(arguments.data)
         ]
-        if not self.validation:
-            raise InputError(
-                f"{arguments.data}: no validation image can be read; for one, {self.problems[-1]}"
-            )
+        self.training = [sample for part in self.parts for sample in part.training]
+        self.validation = [
+            example for part in self.parts for example in self._validation(part, arguments.seed)
+        ]
+        self.validation = self.validation or self.other_hands[:VALIDATED_STRIPS]
+        if self._aligned.words:
+            sheet = arguments.output / LEFT_OUT_FILE
+            sheet.write_bytes(contact_sheet(self._aligned.misfits, self._aligned.left_out))
+            say(f"{self._aligned}; {sheet} shows the rest")
 
     @property
     def validation_digest(self) -> str:
         return hashlib.sha256(ascii([truth for _, truth in self.validation]).encode()).hexdigest()[:16]
 
+    def share(self, part: Part) -> float:
+        return part.weight / sum(other.weight for other in self.parts)
+
     def held_out(self) -> Iterator[Labelled]:
-        """The test split, which has steered nothing."""
-        if self.corpus:
-            for sample, crop in readable(self.corpus, self.corpus.select("test"), self.problems):
+        """The test splits, which have steered nothing."""
+        for part in self.parts:
+            for sample, crop in readable(part.corpus, part.corpus.select("test"), self.problems):
                 yield crop, sample.text
 
+    def _part(self, path: Path, share: float | None, number: int, arguments: argparse.Namespace) -> Part:
+        corpus = open_corpus(path, arguments.seed)
+        if corpus.unit == "page":
+            if not arguments.start:
+                raise UsageError(f"{path}: holds whole pages; give --from, a model that can align their text")
+            say(f"Aligning the text of {len(corpus.samples)} pages")
+            archive = arguments.output / PREPARED_FOLDER / f"aligned-{number}.zip"
+            self.problems += corpus.problems + write_aligned(corpus, arguments.start, archive, self._aligned)
+            corpus = open_corpus(archive, arguments.seed)
+        self.problems += corpus.problems
+        if len({sample.split for sample in corpus.samples}) < len(SPLITS):
+            raise InputError(f"{path}: too few samples to train on some and hold out others")
+        training = corpus.select("train")
+        cause = f"{WILDCARD} stands for writing that is not transcribed"
+        self.problems += [
+            Problem(sample.name, cause, False) for sample in training if WILDCARD in sample.text
+        ]
+        training = [sample for sample in training if WILDCARD not in sample.text]
+        training = choose(training, arguments.samples, arguments.seed)
+        size = sum(len(sample.text) for sample in training)
+        if not size:
+            raise InputError(f"{path}: every training label holds {WILDCARD}")
+        return Part(path.resolve().name, corpus, training, share or size**0.5)
+
+    def _validation(self, part: Part, seed: int) -> list[Labelled]:
+        count = max(round(MOST_VALIDATED * self.share(part)), 1)
+        chosen = choose(part.corpus.select("validation"), count, seed)
+        examples = [(crop, sample.text) for sample, crop in readable(part.corpus, chosen, self.problems)]
+        if not examples:
+            raise InputError(f"{part.name}: no validation image can be read; for one, {self.problems[-1]}")
+        return examples
+
     def _watched(self, path: Path) -> list[Labelled]:
-        corpus = _open_crops(path, seed=0)
+        corpus = open_corpus(path)
+        if corpus.unit != "crop":
+            raise InputError(f"{path}: holds whole pages; --validation needs words or lines, ALTO or PAGE")
         samples = choose(corpus.select(corpus.held_out_split), MOST_WATCHED, seed=0)
         return [(crop, sample.text) for sample, crop in readable(corpus, samples, self.problems)]
 
 
 def _drawn(source: Source) -> list[Labelled]:
     return [(255 - ink, text) for ink, text in (source.draw() for _ in range(OTHER_HANDS))]
-
-
-def _open_crops(path: Path, seed: int) -> Corpus:
-    corpus = open_corpus(path, seed)
-    if corpus.unit != "crop":
-        raise InputError(f"{path}: holds whole pages; `words` needs images of words or lines, ALTO or PAGE")
-    return corpus

@@ -18,11 +18,14 @@ from training.learner import has_gpu
 from training.loop import Job, fit
 from training.networks import compact
 from training.settings import Settings
+from training.synthesis.real_letters import RealHand, real_hands
+from training.synthesis.stitching import StitchedStrips
+from training.words.aligned import aligned_pieces
 from training.words.ctc import GreedyScorer, ctc_loss
 from training.words.report import Trained, publish
 from training.words.scripts import DEFAULT_SCRIPT, SCRIPTS, Source, script_of
-from training.words.sets import OTHER_HANDS_SEED, Sets
-from training.words.start import grown_recogniser, new_recogniser, stride_of, transferred_recogniser
+from training.words.sets import OTHER_HANDS_SEED, Part, Sets
+from training.words.start import deepened, grown_recogniser, new_recogniser, stride_of, transferred_recogniser
 
 if TYPE_CHECKING:
     from training.data.builder import Crops
@@ -31,6 +34,7 @@ if TYPE_CHECKING:
 # learned, and soon narrows the network, so it gets more.
 REHEARSAL, SMALL_CORPUS_REHEARSAL, SMALL_CORPUS = 0.2, 0.5, 1000
 SMALL_CORPUS_RATE, HANDFUL = 1 / 3, 11
+WELL_MIXED = 16  # the batch size
 NAMED_PROBLEMS = 10  # on the terminal; the report names them all
 
 
@@ -46,11 +50,14 @@ def run(arguments: argparse.Namespace, settings: Settings) -> None:
     synthetic = _synthetic_share(arguments, len(sets.training)) if other_hands else 0.0
     characters = {character for sample in sets.training for character in sample.text}
     characters |= set(other_hands.alphabet if other_hands and synthetic else "")
+    characters |= set(StitchedStrips.alphabet if arguments.stitched else "")
     keras.utils.set_random_seed(settings.seed)
     if not start:
         network, manifest = new_recogniser(arguments, characters)
     else:
         network, manifest = (transferred_recogniser if transfers else grown_recogniser)(start, characters)
+    if start and arguments.architecture:
+        network, manifest = deepened(network, manifest, arguments.architecture)
     if synthetic and not manifest.languages:
         manifest = msgspec.structs.replace(manifest, languages=SCRIPTS[script].languages)
     tuned = None if transfers else start
@@ -58,23 +65,32 @@ def run(arguments: argparse.Namespace, settings: Settings) -> None:
     assert convention is not None
     if synthetic and convention != compact.INPUT:
         raise UsageError(f"synthetic writing does not suit {manifest.architecture}: give --data alone")
-    crops = _prepare(sets, convention, stride, settings)
+    prepared = {part: _prepare(part, sets, convention, stride, settings) for part in sets.parts}
+    _name_problems(sets.problems)
+    hands = _real_hands(sets) if arguments.stitched else []
     batch_size = settings.batch_size or default_batch_size(convention)
 
     def batches(seed: int) -> tf.data.Dataset:
-        sources = []
-        if crops:
-            sources.append((pipeline.corpus_batches(crops, alphabet, batch_size, seed), 1 - synthetic))
+        real = 1 - synthetic - arguments.stitched
+        sources = [
+            (pipeline.corpus_examples(crops, alphabet, seed), real * sets.share(part))
+            for part, crops in prepared.items()
+        ]
         if synthetic:
             draw = SCRIPTS[script].strips(arguments.materials, seed).draw
-            sources.append((pipeline.strip_batches(draw, alphabet, stride, batch_size), synthetic))
-        return pipeline.mixed(sources, seed)
+            sources.append((pipeline.strip_examples(draw, alphabet, stride), synthetic))
+        if hands:
+            draw = StitchedStrips(arguments.materials, seed, hands).draw
+            sources.append((pipeline.strip_examples(draw, alphabet, stride), arguments.stitched))
+        space = alphabet.index(" ") if convention.style == "ink" else None
+        return pipeline.batches(sources, space, stride, batch_size, seed)
 
     scorer = GreedyScorer(network, alphabet)
     checked = {
         name: [(as_bytes(crop, convention), truth) for crop, truth in examples]
         for name, examples in [("validation_cer", sets.validation), *sets.watched.items()]
     }
+    data = [crops.fingerprint for crops in prepared.values()]
     job = Job(
         network,
         batches,
@@ -82,12 +98,12 @@ def run(arguments: argparse.Namespace, settings: Settings) -> None:
         validate=lambda: {name: scorer.cer(examples) for name, examples in checked.items()},
         learning_rate=_learning_rate(manifest.architecture) * _gentleness(tuned, len(sets.training)),
         # Errors on other validation strips could not be compared with those before a resumption.
-        fingerprint=f"{crops and crops.fingerprint} {start and start.fingerprint} {sets.validation_digest}",
-        # Real and synthetic batches differ, and statistics taken from both would suit neither.
-        fixed_statistics=bool(tuned and crops and synthetic),
+        fingerprint=f"{data} {start and start.fingerprint} {sets.validation_digest}",
+        # A small batch often lacks the real writing or the synthetic, and its statistics suit neither.
+        fixed_statistics=bool(tuned and prepared and synthetic) and batch_size < WELL_MIXED,
     )
     progress = fit(job, settings)
-    trained_on = len(crops) if crops else 0
+    trained_on = {part.name: len(crops) for part, crops in prepared.items()}
     trained = Trained(
         network, manifest, start, tuned, progress, trained_on, synthetic, SCRIPTS[script].drawn_from
     )
@@ -97,12 +113,14 @@ def run(arguments: argparse.Namespace, settings: Settings) -> None:
 def _check_options(arguments: argparse.Namespace, start: Model | None) -> None:
     if start and start.manifest.kind != "words":
         raise UsageError(f"--from {arguments.start}: a {start.manifest.kind} model, not one of words")
-    if start and arguments.architecture:
-        raise UsageError("--from keeps the architecture of its model; leave out --architecture")
+    if len({share is None for _, share in arguments.data}) > 1:
+        raise UsageError("give every set of --data a share, as in pages=0.7 lines=0.3, or none of them")
+    if arguments.stitched + (arguments.synthetic or 0) >= 1:
+        raise UsageError("--stitched and --synthetic leave no share for --data")
     if (arguments.pooling or arguments.warm_start) and arguments.architecture != "reference":
         raise UsageError("--pooling and --warm-start go with --architecture reference")
-    if not arguments.data and (arguments.samples or arguments.synthetic is not None):
-        raise UsageError("--samples and --synthetic go with --data")
+    if not arguments.data and (arguments.samples or arguments.stitched or arguments.synthetic is not None):
+        raise UsageError("--samples, --stitched and --synthetic go with --data")
 
 
 def _other_hands(arguments: argparse.Namespace, script: str, rehearses: bool) -> Source | None:
@@ -124,20 +142,23 @@ def _synthetic_share(arguments: argparse.Namespace, samples: int) -> float:
         return 1.0
     if arguments.synthetic is not None:
         return arguments.synthetic
-    return SMALL_CORPUS_REHEARSAL if samples < SMALL_CORPUS else REHEARSAL
+    return (SMALL_CORPUS_REHEARSAL if samples < SMALL_CORPUS else REHEARSAL) * (1 - arguments.stitched)
 
 
-def _prepare(sets: Sets, convention: InputConvention, stride: int, settings: Settings) -> "Crops | None":
-    if not sets.corpus:
-        return None
+def _prepare(part: Part, sets: Sets, convention: InputConvention, stride: int, settings: Settings) -> "Crops":
     from training.data.builder import Crops  # TFDS is slow to import
 
-    say(f"Preparing {len(sets.training)} samples ({sets.corpus.layout})")
-    crops = Crops(sets.corpus, sets.training, convention, stride, settings.output)
+    crops = Crops(part.corpus, part.training, convention, stride, settings.output)
     sets.problems += crops.prepare()
-    say(f"Training on {len(crops)} samples, validating on {len(sets.validation)}")
-    _name_problems(sets.problems)
+    say(f"Training on {len(crops)} samples of {part.name} ({part.corpus.layout})")
     return crops
+
+
+def _real_hands(sets: Sets) -> list[RealHand]:
+    hands = [hand for part in sets.parts for hand in real_hands(aligned_pieces(part.corpus, part.training))]
+    if not hands:
+        raise UsageError("--stitched needs pages with a transcription among --data")
+    return hands
 
 
 def _name_problems(problems: Sequence[Problem]) -> None:
