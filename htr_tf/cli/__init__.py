@@ -8,6 +8,7 @@ import typer
 
 from htr_tf.cli.align import align
 from htr_tf.cli.app import AppCommand, app
+from htr_tf.cli.check import check
 from htr_tf.cli.compare import compare
 from htr_tf.cli.convert import convert
 from htr_tf.cli.evaluate import evaluate
@@ -32,6 +33,7 @@ cli.command()(read)
 cli.command()(convert)
 cli.command()(align)
 cli.command()(search)
+cli.command()(check)
 cli.command()(evaluate)
 cli.command()(compare)
 cli.command()(serve)

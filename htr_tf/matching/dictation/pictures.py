@@ -1,0 +1,49 @@
+"""A pupil's page with its differences marked, and each word's picture."""
+
+import cv2
+import numpy as np
+
+from htr_tf.geometry.pixels import resize
+from htr_tf.matching.dictation.differences import CheckedPage, Difference
+
+MISTAKE_COLOUR, DOUBT_COLOUR = (220, 38, 38), (217, 119, 6)
+LONGEST_SIDE = 2000
+WORD_HEIGHT, WIDEST_WORD = 72, 1200
+
+
+def marked_page(image: np.ndarray, page: CheckedPage) -> np.ndarray:
+    """Numbered in the order of the differences. Those that were dismissed are not drawn."""
+    scale = min(LONGEST_SIDE / max(image.shape[:2]), 2)
+    drawn = resize(image, image.shape[1] * scale, image.shape[0] * scale).copy()
+    size = max(drawn.shape[:2]) / LONGEST_SIDE
+    thickness = max(round(2.5 * size), 1)
+    at_place: dict[tuple, list[tuple[int, Difference]]] = {}
+    for number, difference in enumerate(page.differences, 1):
+        if difference.accepted is not False:
+            at_place.setdefault(tuple(map(tuple, difference.polygon)), []).append((number, difference))
+    for polygon, there in at_place.items():
+        colour = MISTAKE_COLOUR if any(difference.counts for _, difference in there) else DOUBT_COLOUR
+        points = (np.array(polygon) * scale).round().astype(np.int32)
+        cv2.polylines(drawn, [points], True, colour, thickness, cv2.LINE_AA)
+        numbers = [str(number) for number, _ in there]
+        label = ",".join(numbers) if len(numbers) < 3 else f"{numbers[0]}-{numbers[-1]}"
+        left, top = points.min(axis=0).tolist()
+        corner = left, max(top - 2 * thickness, round(24 * size))
+        for shade, width in (((255, 255, 255), 4 * thickness), (colour, thickness)):
+            cv2.putText(drawn, label, corner, cv2.FONT_HERSHEY_SIMPLEX, 0.9 * size, shade, width, cv2.LINE_AA)
+    return drawn
+
+
+def word_picture(image: np.ndarray, difference: Difference) -> np.ndarray:
+    """Upright, with a little of its surroundings. For a word left out, the words around the gap."""
+    corner, right, _, below = np.array(difference.polygon, float)
+    across, down = right - corner, below - corner
+    width, height = (max(float(np.linalg.norm(side)), 1.0) for side in (across, down))
+    margins = np.array([0.5 if difference.written else 2.5, 0.15]) * height
+    # Cut at full size first, as a warp that shrinks skips thin strokes.
+    axes = np.column_stack([across / width, down / height])
+    matrix = np.column_stack([axes, corner - axes @ margins])
+    columns, rows = (np.array([width, height]) + 2 * margins).round().astype(int).tolist()
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    cut = cv2.warpAffine(image, matrix, (columns, rows), flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    return resize(cut, min(columns * WORD_HEIGHT / rows, WIDEST_WORD), WORD_HEIGHT)

@@ -1,0 +1,79 @@
+"""The dictated text as words, each with the punctuation that follows it."""
+
+import io
+import re
+import unicodedata
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+
+from htr_tf.corpora.files import decode_labels
+from htr_tf.errors import InputError, LimitError, blamed, message
+from htr_tf.evaluation import WILDCARD
+from htr_tf.images import SUFFIXES
+
+MAX_BYTES = 20_000_000
+DASHES = "-‐‑–—−"
+MARKS = ".,:;!?—"  # the punctuation that is checked
+
+# Stress marks and the invisible characters of word processors are not written in a dictation.
+_UNWRITTEN = re.compile("[\u0300\u0301\u00ad\u200b\ufeff]")
+_AS_MARKS = str.maketrans(dict.fromkeys(DASHES, "—") | {"…": "..."})
+
+
+@dataclass(frozen=True)
+class DictatedWord:
+    text: str
+    after: str  # up to the next word
+
+    @property
+    def marks(self) -> str:
+        return "".join(mark for mark in self.after.translate(_AS_MARKS) if mark in MARKS)
+
+    @property
+    def precedes_unknown(self) -> bool:
+        return WILDCARD in self.after
+
+
+def read_text(path: Path) -> str:
+    """From a text file in any usual encoding, or from a Word file."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise blamed(InputError(str(error.strerror).lower()), path) from error
+    if len(content) > MAX_BYTES:
+        raise blamed(LimitError(message("too large to be the text of a dictation")), path)
+    wrong_kind = InputError(message("expected the dictated text, as a .txt or .docx file"))
+    if content.startswith(b"PK"):
+        import docx
+
+        try:
+            return "\n".join(paragraph.text for paragraph in docx.Document(io.BytesIO(content)).paragraphs)
+        except Exception as error:  # python-docx, zipfile and lxml share no narrower base
+            raise blamed(wrong_kind, path) from error
+    if path.suffix.lower() in SUFFIXES | {".doc", ".rtf"}:
+        raise blamed(wrong_kind, path)
+    return decode_labels(content, str(path))
+
+
+def is_letter(character: str) -> bool:
+    """Digits and vowel signs too."""
+    return unicodedata.category(character)[0] in "LMN"
+
+
+def words_of(text: str) -> list[DictatedWord]:
+    text = _UNWRITTEN.sub("", unicodedata.normalize("NFC", text))
+    runs = ["".join(run) for _, run in groupby(f" {text} ", is_letter)]
+    words: list[DictatedWord] = []
+    for letters, after in zip(runs[1::2], runs[2::2], strict=True):
+        if words and re.fullmatch(r"[-‐‑](\r?\n)?", words[-1].after):
+            last = words.pop()
+            letters = last.text + "-" * (len(last.after) == 1) + letters
+        words.append(DictatedWord(letters, after))
+    return words
+
+
+def context_of(words: list[DictatedWord], place: int, reach: int = 3) -> str:
+    around = words[max(place - reach, 0) : place + reach + 1]
+    return " ".join("".join(word.text + word.after for word in around).split())
