@@ -16,7 +16,8 @@ from htr_tf.corpora.files import MAX_IMAGE_BYTES, Files, FolderFiles, ZipFiles
 from htr_tf.corpora.layouts import read_layout
 from htr_tf.corpora.layouts.label_tables import TABLE_SUFFIXES, read_chosen_table
 from htr_tf.corpora.samples import SPLITS, Cutout, Listing, Problem, Sample
-from htr_tf.corpora.splits import assign_splits, split_of, subset_in_path
+from htr_tf.corpora.splits import assign_splits, leaked, split_of, subset_in_path
+from htr_tf.corpora.twins import copies, versions
 from htr_tf.document import Line
 from htr_tf.errors import InputError, UsageError
 from htr_tf.images import decode_image, open_pages
@@ -40,7 +41,14 @@ class Corpus:
         for sample in self.samples:
             sample.subset = sample.subset or subsets(sample.name[: sample.name.rfind("/") + 1])
         self.has_own_splits = any(sample.subset for sample in self.samples)
-        assign_splits(self.samples, seed)
+        same = copies(self.samples, files)
+        left_out = leaked(same)
+        self.samples = [sample for sample in self.samples if sample.name not in left_out]
+        self.problems += [
+            Problem(name, f"a copy of the held-out {twin}; left out", is_failure=False)
+            for name, twin in left_out.items()
+        ]
+        assign_splits(self.samples, seed, same + versions(self.samples))
         self._files = files
         self._page = lru_cache(maxsize=2)(self._decode_page)  # a page's lines follow one another
 

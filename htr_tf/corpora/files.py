@@ -92,6 +92,13 @@ class Files(ABC):
         except InputError:
             return -1
 
+    def size(self, name: str) -> int:
+        """In bytes, or -1 if it cannot be read."""
+        try:
+            return self._size(self._stored(name))
+        except OSError:
+            return -1
+
     def _stored(self, name: str) -> str:
         return self._prefix + self._respelt.get(name, name)
 

@@ -3,8 +3,9 @@
 import hashlib
 import re
 from collections import Counter
+from collections.abc import Iterable
 
-from htr_tf.corpora.samples import Sample, Split
+from htr_tf.corpora.samples import SPLITS, Sample, Split
 
 HELD_OUT_SHARE = 0.1  # each for validation and test
 MIN_GROUPS = 5  # with fewer writers or sheets, holding two out would cost half of the corpus
@@ -26,18 +27,31 @@ def subset_in_path(name: str) -> str:
     return next((folder.casefold() for folder in name.split("/")[:-1] if split_of(folder)), "")
 
 
-def assign_splits(samples: list[Sample], seed: int) -> None:
+def leaked(copies: list[list[Sample]]) -> dict[str, str]:
+    """The samples whose copy the corpus itself holds out further, each with that copy's name."""
+
+    def rank(sample: Sample) -> int:
+        return SPLITS.index(split_of(sample.subset) or "train")
+
+    held_out = [(max(group, key=rank), group) for group in copies]
+    return {each.name: kept.name for kept, group in held_out for each in group if rank(each) < rank(kept)}
+
+
+def assign_splits(samples: list[Sample], seed: int, twins: list[list[Sample]]) -> None:
     own = {subset: split_of(subset) for subset in {sample.subset for sample in samples}}
     for sample in samples:
         sample.split = own[sample.subset] or "train"
     wanted: tuple[Split, ...] = ("validation", "test")
     missing = [split for split in wanted if split not in own.values()]
-    _hold_out([sample for sample in samples if sample.split == "train"], missing, seed)
+    _hold_out([sample for sample in samples if sample.split == "train"], missing, seed, twins)
 
 
-def _hold_out(pool: list[Sample], splits: list[Split], seed: int) -> None:
+def _hold_out(pool: list[Sample], splits: list[Split], seed: int, twins: list[list[Sample]]) -> None:
     by_group = len({sample.group for sample in pool} - {""}) >= MIN_GROUPS
-    keys = [(by_group and sample.group) or sample.name for sample in pool]
+    own_keys = {sample.name: (by_group and sample.group) or sample.name for sample in pool}
+    ties = ([own_keys[each.name] for each in group if each.name in own_keys] for group in twins)
+    # A picture that many writers share is a placeholder, and would tie them all together.
+    keys = _tied(list(own_keys.values()), (tie for tie in ties if not by_group or len(set(tie)) < MIN_GROUPS))
     sizes = Counter(keys)
     # An order by hash, not a shuffle: when the corpus grows, what was held out mostly stays so.
     order = sorted(sizes, key=lambda key: hashlib.sha256(ascii((seed, key)).encode()).digest())
@@ -55,3 +69,19 @@ def _hold_out(pool: list[Sample], splits: list[Split], seed: int) -> None:
                 taken += sizes[key]
     for sample, key in zip(pool, keys, strict=True):
         sample.split = held_out.get(key, "train")
+
+
+def _tied(keys: list[str], ties: Iterable[list[str]]) -> list[str]:
+    """Each key as the least of those that it is tied to, however indirectly."""
+    leaders: dict[str, str] = {}
+
+    def leader(key: str) -> str:
+        while key in leaders:
+            key = leaders[key]
+        return key
+
+    for tie in ties:
+        found = sorted(set(map(leader, tie)))
+        for other in found[1:]:
+            leaders[other] = found[0]
+    return list(map(leader, keys))

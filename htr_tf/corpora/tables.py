@@ -26,6 +26,8 @@ _SUBSET_HEADINGS = ("split", "stage", "subset", "set", "partition")
 _GROUP_HEADINGS = ("writer", "writerid", "author", "hand", "автор", "sheet", "form", "page", "group")
 
 _SPREADSHEET_ERROR = re.compile(r"#(NAME\?|VALUE!|REF!|N/A|DIV/0!|ИМЯ\?|ЗНАЧ!|ССЫЛКА!|Н/Д)|Err:\d+")
+_SCORE_HEADING = re.compile(r"conf|score|prob|accuracy|^(cer|wer|loss|time|seconds)$|увер|вероят|сенім")
+_NUMBER = re.compile(r"-?\d+([.,]\d+(?:e-?\d+)?%?|e-\d+|%)?|nan")
 _SAMPLE_ROWS = 200
 
 
@@ -105,8 +107,19 @@ def _find_columns(
         splits = [i for i in others if sum(map(bool, map(split_of, values[i]))) > len(values[i]) / 2]
         subset = splits[-1] if splits else None
     if text is None and text_headings:
-        text = _only_text_column(name, [i for i in others if i != subset and i < width], values, file)
+        scores = [i for i in others if _holds_scores("".join(headings[i : i + 1]), values[i])]
+        text = _only_text_column(
+            name, [i for i in others if i not in (subset, *scores) and i < width], values, file
+        )
     return _Columns(file, text, subset, group, max(width, (subset or 0) + 1))
+
+
+def _holds_scores(heading: str, cells: list[str]) -> bool:
+    """Confidences, error rates or times. Labels that are all such numbers need their heading."""
+    numbers = [_NUMBER.fullmatch(cell) for cell in cells]
+    return bool(_SCORE_HEADING.search(heading)) or (
+        all(numbers) and any(each and each[1] for each in numbers)
+    )
 
 
 def _only_text_column(name: str, candidates: list[int], values: list[list[str]], file: int) -> int:
@@ -119,7 +132,7 @@ def _only_text_column(name: str, candidates: list[int], values: list[list[str]],
     if len(candidates) == 1:
         return candidates[0]
     if not candidates:
-        raise InputError(f"{name}: has file names but no column of text")
+        raise InputError(f"{name}: has file names but no column of text; head that column `text`")
     numbers = ", ".join(str(index + 1) for index in candidates)
     raise InputError(f"{name}: any of columns {numbers} could be the text; add a header with file and text")
 

@@ -9,6 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from htr_tf.corpora import open_corpus
+from htr_tf.corpora.matching import NameIndex
+from htr_tf.corpora.tables import read_table
 from htr_tf.errors import InputError
 
 ROWS = [
@@ -146,3 +148,19 @@ def test_any_table_gives_samples_or_our_error(read, table):
     else:
         assert all(sample.name in IMAGES and sample.text for sample in corpus.samples)
         assert len(corpus.samples) + len(corpus.problems) >= len(IMAGES)
+
+
+@pytest.mark.parametrize(
+    "table", ["file,confidence\na.png,1\n", "a.png\t0.93\nb.png\t1\n", "file;p\na.png;0,5\n"]
+)
+def test_confidences_are_not_taken_for_text(table):
+    with pytest.raises(InputError, match="no column of text"):
+        list(read_table(table.encode(), "theirs.csv", NameIndex(["a.png", "b.png"])))
+
+
+@pytest.mark.parametrize(
+    ("table", "text"),
+    [("a.png\t0.93\tсөз\n", "сөз"), ("file,text\na.png,0.5\n", "0.5"), ("a.png,1941\n", "1941")],
+)
+def test_text_is_found_beside_confidences_and_may_be_a_number(table, text):
+    assert [row.text for row in read_table(table.encode(), "theirs.csv", NameIndex(["a.png"]))] == [text]
