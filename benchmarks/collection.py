@@ -13,8 +13,8 @@ from pillow_heif import register_heif_opener
 
 from benchmarks.processes import running, running_cluster, wait_until
 from htr_tf.batch.outputs import OutputFolder
-from htr_tf.batch.workers import default_worker_count
 from htr_tf.corpora import open_corpus
+from htr_tf.paging.workers import default_worker_count
 
 KINDS = {".jpg": "JPEG", ".png": "PNG", ".tif": "TIFF", ".pdf": "PDF", ".webp": "WEBP", ".heic": "HEIF"}
 

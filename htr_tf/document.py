@@ -4,12 +4,12 @@ Points are (x, y) in pixels of the image as a viewer shows it. Our own word and 
 start at the writing's top left corner and run clockwise, whichever way the page is turned.
 """
 
-import re
-from collections.abc import Iterator, Sized
-from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from collections.abc import Sized
+from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import mode
+
+from htr_tf.hyphens import joined
 
 Point = tuple[int, int]
 Polygon = list[Point]
@@ -17,9 +17,6 @@ Polygon = list[Point]
 DOUBTFUL = 0.5  # words of less confidence are marked
 FAILED = "failed"  # the kind of warning on a page that could not be read
 LOOSE_LINE = "loose_line"  # and on one whose imported file left a line outside any block
-
-# The vowel signs of Bengali, Tamil and Kannada are no letters to `re`.
-_BROKEN_WORD = re.compile(r"(?<=[^\W\d_]|[\u0981-\u09e3\u0b82-\u0bd7\u0c81-\u0ce3])[-¬]\n(?=([^\W\d_]))")
 
 
 @dataclass
@@ -99,30 +96,9 @@ class Region:
     def text(self) -> str:
         """A table comes row by row, with tabs between its cells."""
         if self.cells:
-            return "\n".join("\t".join(map(_flowing, row)) for row in self.rows if any(row))
+            rows = ([joined(text.split("\n")) for text in row] for row in self.rows if any(row))
+            return "\n".join(map("\t".join, rows))
         return _text(self.lines)
-
-    @property
-    def paragraphs(self) -> list["Region"]:
-        """The region in parts, one for each paragraph. A table stays whole."""
-        starts = [
-            place
-            for place, line in enumerate(self.lines)
-            if place and line.starts_paragraph and not self.cells
-        ]
-        return [
-            replace(self, lines=self.lines[start:end])
-            for start, end in pairwise([0, *starts, len(self.lines)])
-        ]
-
-    @property
-    def flowing_text(self) -> str:
-        """Paragraphs, or a table's rows, with the words that were hyphenated across lines joined."""
-        return (
-            self.text
-            if self.cells
-            else "\n\n".join(_flowing(part.text) for part in self.paragraphs if part.text)
-        )
 
 
 @dataclass
@@ -194,6 +170,11 @@ class Document:
         return [(page.number or place, page) for place, page in enumerate(self.pages, 1)]
 
     @property
+    def is_paged(self) -> bool:
+        """Whether its source has several pages, even if it holds only one of them."""
+        return len(self.pages) > 1 or any(page.number for page in self.pages)
+
+    @property
     def failures(self) -> dict[int, str]:
         """Why pages could not be read, by their numbers."""
         return {number: cause for number, page in self.numbered_pages if (cause := page.failure)}
@@ -209,16 +190,16 @@ class Document:
 
     @property
     def flowing_text(self) -> str:
-        return "\n\n".join(region.flowing_text for region in self._regions() if region.text)
+        """Each paragraph on one line, with the words that were broken across lines joined."""
+        from htr_tf.formats import flowing  # it imports this module
+
+        return flowing.text_of(self)
 
     def export(self, format: str) -> bytes:
         """The file's content in one of the formats that `htr-tf read --format` takes."""
         from htr_tf import formats  # it imports this module
 
         return formats.export(self, format)
-
-    def _regions(self) -> Iterator[Region]:
-        return (region for page in self.pages for region in page.regions)
 
 
 def gap_mark(page: Page, number: int) -> str:
@@ -232,8 +213,3 @@ def _counted(items: Sized, noun: str) -> str:
 
 def _text(lines: list[Line]) -> str:
     return "\n".join(line.text for line in lines if line.text)
-
-
-def _flowing(text: str) -> str:
-    # Before a capital the hyphen belongs to a compound name, as in Усть-Каменогорск.
-    return _BROKEN_WORD.sub(lambda match: "-" if match[1].isupper() else "", text).replace("\n", " ")

@@ -1,6 +1,6 @@
 """The errors that users can cause and mend. Each message is one line that names the cause."""
 
-from typing import TypeVar
+from typing import TypeVar, cast
 
 
 class Message(str):
@@ -58,6 +58,7 @@ def blamed(error: _Error, name: object, page: int | None = None) -> _Error:
 
 def cause_of(error: HtrError) -> str:
     """Its message, without what `blamed` added."""
-    text = error.args[0]
-    is_blamed = isinstance(text, Message) and text.template.endswith(": {cause}")
-    return text.values["cause"] if is_blamed else text
+    text = error.args[0] if error.args else ""
+    if isinstance(text, Message) and text.template.endswith(": {cause}"):
+        return cast(str, text.values["cause"])
+    return text

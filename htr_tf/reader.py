@@ -83,7 +83,7 @@ class Reader:
                 return Document(Path(label).name, self.model.name, [gap(error)])
 
         with Workers(count) as pool:
-            guarded = GuardedReader(pool, self.options, at_once=lambda: count)
+            guarded = GuardedReader(pool, self.options, spread=True)
             for _, document in in_order(read, map(sendable, _each(sources)), lambda: count):
                 yield document
 

@@ -1,1 +1,1 @@
-"""Reading many files: planning, workers, and an output folder that can be resumed."""
+"""Reading many files: planning, a cluster, and an output folder that can be resumed."""

@@ -1,68 +1,100 @@
-"""Runs jobs on a Dask cluster whose workers see the inputs under the same paths."""
+"""A Dask cluster in place of local workers. Its machines see the inputs under the same paths."""
 
-import itertools
 import logging
-import queue
-from collections.abc import Callable, Iterator
+import threading
+import time
+from collections.abc import Callable
 from concurrent.futures import CancelledError
-from dataclasses import replace
+from contextlib import suppress
+from functools import cache
+from typing import Any, Self
 
-from htr_tf.batch.jobs import Job, Outcome, Recipe, perform_in_worker
-from htr_tf.errors import HtrError, InputError, UsageError
+from htr_tf.errors import HtrError, InputError, UsageError, message
+from htr_tf.paging.workers import Result, Stopped, Workers
 
 CONNECT_SECONDS = 10
-FILES_A_THREAD = 2  # one being read and one waiting
+CALLS_A_THREAD = 2  # one running and one waiting
 RECOUNT_SECONDS = 5  # workers come and go
+_UNLIMITED = 10_000
 
 
-def run_on_cluster(
-    jobs: Iterator[Job], recipe: Recipe, address: str, say: Callable[[str], None]
-) -> Iterator[tuple[Job, Outcome]]:
-    """Yields in order of completion."""
-    try:
-        import distributed
-    except ImportError as error:
-        raise UsageError("--scheduler needs Dask: install htr-tf with its `cluster` extra") from error
-
-    for logger in ("distributed", "distributed.client"):  # we report their failures, in one line
-        logging.getLogger(logger).setLevel(logging.CRITICAL)
-    try:
-        distributed.comm.get_address_host(address)  # a Client that fails on a malformed one hangs at exit
-        client = distributed.Client(address, timeout=CONNECT_SECONDS)
-    except (OSError, ValueError) as error:
-        raise UsageError(f"no Dask scheduler answers at {address} ({error})") from error
-    flying: dict[distributed.Future, Job] = {}
-    finished: queue.SimpleQueue[distributed.Future] = queue.SimpleQueue()
-    with client:
+class Cluster:
+    def __init__(self, address: str, say: Callable[[str], None]) -> None:
         try:
-            if not client.nthreads():
-                say(f"waiting for workers to join {address}")
-            while True:
-                room = FILES_A_THREAD * max(1, sum(client.nthreads().values())) - len(flying)
-                for job in itertools.islice(jobs, max(0, room)):
-                    future = client.submit(perform_in_worker, _absolute(job), recipe, pure=False)
-                    flying[future] = job
-                    future.add_done_callback(finished.put)
-                if not flying:
-                    return
-                try:
-                    future = finished.get(timeout=RECOUNT_SECONDS)
-                except queue.Empty:
-                    continue
-                job = flying.pop(future)
-                try:
-                    yield job, future.result()
-                except distributed.KilledWorker:
-                    yield job, InputError(f"{job.source}: its worker crashed or ran out of memory, each time")
-        except HtrError:
-            raise
+            import distributed
+        except ImportError as error:
+            raise UsageError("--scheduler needs Dask: install htr-tf with its `cluster` extra") from error
+        for logger in ("distributed", "distributed.client"):  # we report their failures, in one line
+            logging.getLogger(logger).setLevel(logging.CRITICAL)
+        try:
+            distributed.comm.get_address_host(address)  # a Client that fails on a malformed one hangs at exit
+            self._client = distributed.Client(address, timeout=CONNECT_SECONDS)
+        except (OSError, ValueError) as error:
+            raise UsageError(f"no Dask scheduler answers at {address} ({error})") from error
+        self._address, self._is_closed = address, False
+        self._threads, self._counted = sum(self._client.nthreads().values()), time.monotonic()
+        if not self._threads:
+            say(f"waiting for workers to join {address}")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._is_closed = True
+        self._client.close()
+
+    @property
+    def count(self) -> int:
+        if time.monotonic() - self._counted > RECOUNT_SECONDS:
+            self._counted = time.monotonic()
+            with suppress(Exception):  # the next call names the failure
+                self._threads = sum(self._client.nthreads().values())
+        return CALLS_A_THREAD * max(1, self._threads)
+
+    def run(
+        self,
+        function: Callable[..., Result],
+        *arguments: Any,
+        stop: threading.Event | None = None,
+        is_limited: bool = True,
+    ) -> Result:
+        import distributed
+
+        try:
+            # Dask would look inside plain tuples and dataclasses, and copy them.
+            future = self._client.submit(_Call(function, arguments, is_limited), pure=False)
+            done = threading.Event()
+            future.add_done_callback(lambda _: done.set())
+            while not done.wait(1) and not self._is_closed:
+                pass
+            value, failure = future.result(timeout=CONNECT_SECONDS)
+        except distributed.KilledWorker as error:
+            raise InputError(message("its worker crashed or ran out of memory, each time")) from error
         except (CancelledError, Exception) as error:  # Dask's, or a worker's that lacks our package
+            if self._is_closed:
+                raise Stopped from error
             cause = f"{type(error).__name__}: {error}".splitlines()[0]
             raise HtrError(
-                f"the cluster at {address} failed ({cause:.200}); run again to carry on"
+                f"the cluster at {self._address} failed ({cause:.200}); run again to carry on"
             ) from error
+        if failure:
+            raise failure
+        return value
 
 
-def _absolute(job: Job) -> Job:
-    lines = job.segmentation and tuple(path.absolute() for path in job.segmentation)
-    return replace(job, source=job.source.absolute(), segmentation=lines)
+class _Call:
+    """Runs in a Dask worker, which hands it on to a process that it can end."""
+
+    def __init__(self, function: Callable[..., Any], arguments: tuple[Any, ...], is_limited: bool) -> None:
+        self._function, self._arguments, self._is_limited = function, arguments, is_limited
+
+    def __call__(self) -> tuple[Any, Exception | None]:
+        try:
+            return _own_workers().run(self._function, *self._arguments, is_limited=self._is_limited), None
+        except Exception as error:
+            return None, error
+
+
+@cache
+def _own_workers() -> Workers:
+    return Workers(_UNLIMITED)  # as many as Dask has threads

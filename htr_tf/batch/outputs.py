@@ -105,29 +105,35 @@ class OutputFolder:
             return bool(self._writer(name) and self._writer(name, file_digest(path)))
 
     def write(
-        self, stem: str, kind: str, files: Mapping[str, bytes], stamp: str = "", inputs: Collection[Path] = ()
+        self,
+        stem: str,
+        kind: str,
+        files: Mapping[str, bytes],
+        stamp: str = "",
+        inputs: Collection[Path] = (),
+        owner: str = "",
     ) -> None:
-        """Store a result as files named `stem` + each key, in place of the last one of its kind."""
-        protected = {os.path.realpath(path) for path in inputs}
+        """Store a result as files named `stem` + each key, in place of its owner's last one of this kind."""
+        protected, owner = {os.path.realpath(path) for path in inputs}, owner or stem
         contents = {stem + ending: content for ending, content in files.items()}
         digests = {name: hashlib.sha256(content).hexdigest() for name, content in contents.items()}
         with self._transaction():
             changed = [name for name in contents if file_digest(self.folder / name) != digests[name]]
             for name in changed:
-                if obstacle := self._obstacle(name, stem, protected):
+                if obstacle := self._obstacle(name, owner, protected):
                     raise OutputError(f"{self.folder / name} {obstacle}; move it or choose another --output")
             self._ledger.executemany(
                 "REPLACE INTO written VALUES (?, ?, ?)",
-                [(_key(name), digests[name], _key(stem)) for name in changed],
+                [(_key(name), digests[name], _key(owner)) for name in changed],
             )
         with self._transaction():  # its lock also keeps other runs off the partial file
             for name in changed:
                 _replace(self.folder / name, contents[name])
             kept = set(map(_key, contents))
-            for name in self._result(stem, kind)[1]:  # pages that the input no longer has
-                if _key(name) not in kept and not self._obstacle(name, stem, protected):
+            for name in self._result(owner, kind)[1]:  # pages that the input no longer has
+                if _key(name) not in kept and not self._obstacle(name, owner, protected):
                     (self.folder / name).unlink(missing_ok=True)
-            row = (_key(stem), kind, stamp, json.dumps(digests))
+            row = (_key(owner), kind, stamp, json.dumps(digests))
             self._ledger.execute("REPLACE INTO results VALUES (?, ?, ?, ?)", row)
 
     def _owner(self, stem: str) -> tuple[bytes, str, str] | None:

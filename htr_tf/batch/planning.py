@@ -7,10 +7,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from htr_tf.batch.jobs import BOXES, TEMPLATES, Job, Recipe
+from htr_tf.batch.jobs import Job
 from htr_tf.batch.outputs import OutputFolder
 from htr_tf.files import file_digest
-from htr_tf.images import find_images
 
 BESIDE = "beside"
 # Transkribus exports put the XML in page/ or alto/.
@@ -26,7 +25,7 @@ def list_jobs(
     for given in inputs:
         prefix = Path(given.resolve().name) if given in folders and len(folders) > 1 else Path()
         source = None
-        for source in find_images(given) if given in folders else [given]:
+        for source in _images_in(given) if given in folders else [given]:
             inner = Path() if source == given else source.parent.relative_to(given)
             job = Job(source, (prefix / inner / source.stem).as_posix())
             yield job if segmentation is None else replace(job, segmentation=_find_lines(job, segmentation))
@@ -35,23 +34,38 @@ def list_jobs(
 
 
 def pending_jobs(
-    jobs: Iterable[Job], recipe: Recipe, output: OutputFolder, on_skip: Callable[[bool], None]
+    jobs: Iterable[Job],
+    fingerprint: str,
+    kinds: list[str],
+    output: OutputFolder,
+    on_skip: Callable[[bool], None],
 ) -> Iterator[Job]:
     """The jobs whose results are missing or out of date. `on_skip` hears whether each other is an input."""
-    kinds = [recipe.format] + [BOXES] * recipe.boxes + [TEMPLATES] * recipe.templates
     for job in jobs:
         if output.holds(job.source):
             on_skip(False)
             continue
         stem, digest = output.claim(job.source, job.stem)
-        lines = None if job.segmentation is None else [file_digest(path) for path in job.segmentation]
-        stamp = hashlib.sha256(
-            ascii([recipe.fingerprint, job.source.name, digest, lines]).encode()
-        ).hexdigest()
-        if digest and all(output.is_current(stem, kind, stamp) for kind in kinds):
+        job = stamped(replace(job, stem=stem), fingerprint, digest)
+        if digest and all(output.is_current(stem, kind, job.stamp) for kind in kinds):
             on_skip(True)
         else:
-            yield replace(job, stem=stem, stamp=stamp)
+            yield job
+
+
+def stamped(job: Job, fingerprint: str, digest: str) -> Job:
+    lines = None if job.segmentation is None else [file_digest(path) for path in job.segmentation]
+    return replace(job, digest=digest, stamp=stamp_of([fingerprint, job.source.name, digest, lines]))
+
+
+def stamp_of(facts: object) -> str:
+    return hashlib.sha256(ascii(facts).encode()).hexdigest()
+
+
+def _images_in(folder: Path) -> Iterator[Path]:
+    from htr_tf.images import find_images  # slow to import, and a lone file does without
+
+    return find_images(folder)
 
 
 def _find_lines(job: Job, where: str) -> tuple[Path, ...]:

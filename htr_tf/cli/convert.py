@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from htr_tf import formats
-from htr_tf.cli.terminal import check_printable, say, write_result
+from htr_tf.batch.exports import Wanted, of_one
+from htr_tf.cli.terminal import check_printable, say, say_warnings, write_result
 from htr_tf.document import Document
 from htr_tf.errors import InputError, OutputError, UsageError
 
@@ -16,30 +17,35 @@ def convert(
         list[Path], typer.Argument(metavar="FILE", help="htr-tf's JSON, ALTO or PAGE.", readable=False)
     ],
     format: Annotated[
-        str, typer.Option("--format", "-f", metavar=f"<{'|'.join(formats.FORMATS)}>", help="What to make.")
+        list[str],
+        typer.Option(
+            "--format", "-f", metavar="NAME", help=f"One of {', '.join(formats.FORMATS)}; may be repeated."
+        ),
     ],
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="DIR", help="Write one file an input.")
     ] = None,
     images: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="Where the images for a PDF are.", show_default="beside each file"),
+        typer.Option(metavar="DIR", help="Where the images are.", show_default="beside each file"),
     ] = None,
 ) -> None:
     """Turn transcriptions into another format."""
-    formats.find_format(format)
+    wanted = Wanted(tuple(dict.fromkeys(format)), page_images=output is not None)
+    for name in wanted.formats:
+        formats.find_format(name)
     if output is None:
-        check_printable(format)
-        if len(files) > 1:
+        check_printable(format[0])
+        if len(files) > 1 or len(wanted.formats) > 1:
             raise UsageError("several files cannot share standard output: give --output DIR")
-        write_result(formats.export(_load(files[0], format, images), format), format)
+        write_result(formats.export(_load(files[0], wanted, images), format[0]), format[0])
     elif output.is_file():
         raise UsageError(f"--output takes a folder, and {output} is a file")
-    elif not _convert_into(output, files, format, images):
+    elif not _convert_into(output, files, wanted, images):
         raise typer.Exit(1)
 
 
-def _convert_into(output: Path, files: list[Path], format: str, images: Path | None) -> bool:
+def _convert_into(output: Path, files: list[Path], wanted: Wanted, images: Path | None) -> bool:
     """Whether every file was converted. One that fails is named, and does not stop the others."""
     from htr_tf.batch.outputs import FolderError, OutputFolder
 
@@ -47,11 +53,11 @@ def _convert_into(output: Path, files: list[Path], format: str, images: Path | N
     with OutputFolder(output, inputs=files) as folder:
         for file in files:
             try:
-                document = _load(file, format, images)
-                contents = formats.export_files(document, format, "")
+                document = _load(file, wanted, images)
                 stem, _ = folder.claim(file, file.stem)
                 image = [document.origin] if isinstance(document.origin, Path) else []
-                folder.write(stem, format, contents, inputs=image)
+                for kind, contents in of_one(document, wanted, stem).items():
+                    folder.write(stem, kind, contents, inputs=image)
             except FolderError:
                 raise
             except (InputError, OutputError) as error:
@@ -60,13 +66,17 @@ def _convert_into(output: Path, files: list[Path], format: str, images: Path | N
     return all_converted
 
 
-def _load(file: Path, format: str, images: Path | None) -> Document:
+def _load(file: Path, wanted: Wanted, images: Path | None) -> Document:
     document = formats.load(file)
-    if format == "pdf":
+    say_warnings(file, document)
+    needs_image = "pdf" in wanted.formats
+    if needs_image or (
+        wanted.page_images and any(formats.FORMATS[name].names_images for name in wanted.formats)
+    ):
         document.origin = formats.find_image(images / file.name if images else file, document)
-        if document.origin is None:
-            raise InputError(
-                f"{file}: a PDF needs its image, {document.source or file.stem}, "
-                f"which is not in {images or file.parent}; give its folder with --images"
-            )
+    if needs_image and document.origin is None and not all(page.failure for page in document.pages):
+        raise InputError(
+            f"{file}: a PDF needs its image, {document.source or file.stem}, "
+            f"which is not in {images or file.parent}; give its folder with --images"
+        )
     return document

@@ -1,98 +1,124 @@
 """One run of `htr-tf read`, from its inputs to standard output or a folder."""
 
 import json
-from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from htr_tf.batch.jobs import Files, Job, Outcome, Recipe, perform
+from htr_tf.batch.checkpoints import Checkpoints
+from htr_tf.batch.exports import Files
+from htr_tf.batch.jobs import Job, Performer, Result
 from htr_tf.batch.outputs import FolderError, OutputFolder
-from htr_tf.batch.planning import list_jobs, pending_jobs
+from htr_tf.batch.planning import list_jobs, pending_jobs, stamp_of, stamped
 from htr_tf.cli.tally import Tally
-from htr_tf.cli.terminal import printable, say, write_result
-from htr_tf.errors import HtrError, InputError, OutputError, UsageError
-from htr_tf.recognition.hmm.templates import template_font
-
-Outcomes = Iterator[tuple[Job, Outcome]]
+from htr_tf.cli.terminal import printable, write_result
+from htr_tf.document import Document
+from htr_tf.errors import HtrError, InputError, OutputError, UsageError, cause_of
+from htr_tf.files import Snapshot, file_digest
+from htr_tf.paging.gaps import gap
+from htr_tf.paging.threads import in_order, side_by_side
 
 
 class Run:
     def __init__(
-        self,
-        inputs: list[Path],
-        several: bool,
-        recipe: Recipe,
-        segmentation: str | None,
-        workers: int | None,
-        scheduler: str | None,
+        self, inputs: list[Path], several: bool, segmentation: str | None, performer: Performer, tally: Tally
     ) -> None:
-        self._inputs = list(dict.fromkeys(inputs))
-        self._several = several
-        self._segmentation = segmentation
-        self._workers = workers
-        self._scheduler = scheduler
-        self._reader = recipe.reader()
-        self._recipe = replace(recipe, fingerprint=self._reader.fingerprint)
-        if recipe.templates:  # a missing font is named once, before anything is read
-            template_font("".join(self._reader.model.manifest.alphabet))
-        self._tally = Tally(list_jobs(self._inputs) if several else None)
+        self._inputs, self._several, self._segmentation = inputs, several, segmentation
+        self._performer, self._tally = performer, tally
 
-    def to(self, output: Path | None) -> int:
-        """Returns the exit status."""
-        with self._tally:
-            if output is None:
-                self._to_standard_output()
-            else:
-                self._to_folder(output)
-        return self._tally.exit_status
+    def to_standard_output(self) -> None:
+        heading = ""
+        for job, result in in_order(
+            lambda job: self._performer.perform(job, lambda _: {}), self._jobs(), self._at_once
+        ):
+            if isinstance(result, Result):
+                write_result(self._printed(job, result.files, heading), self._performer.wanted.formats[0])
+                heading = "\n"
+            self._report(job, result)
+
+    def to_folder(self, folder: Path) -> None:
+        def perform(job: Job) -> Result | HtrError:
+            pages = Checkpoints(folder, job.stem).of(job.stamp)
+            return self._performer.perform(job, lambda count: pages if count > 1 and job.digest else {})
+
+        with OutputFolder(folder, self._inputs) as output:
+            fingerprint, kinds = self._performer.reader.fingerprint, self._kinds()
+            jobs = pending_jobs(self._jobs(), fingerprint, list(kinds.values()), output, self._tally.skip)
+            for job, result in side_by_side(perform, jobs, self._at_once):
+                if isinstance(result, Result):
+                    is_whole, inputs = not result.document.failures, [job.source, *(job.segmentation or ())]
+                    try:
+                        for kind, files in result.files.items():
+                            output.write(job.stem, kinds[kind], files, job.stamp * is_whole, inputs)
+                    except FolderError:
+                        raise
+                    except OutputError as error:
+                        result, is_whole = OutputError(f"{job.source}: {error}"), False
+                    if is_whole:
+                        Checkpoints(folder, job.stem).discard()
+                self._report(job, result)
+
+    def to_one_document(self, folder: Path, name: str) -> None:
+        owner = f"{name}/combined"  # no input's stem, since `name` has no folder
+        checkpoints, kinds = Checkpoints(folder, owner), self._kinds()
+
+        def read(job: Job) -> Result | HtrError:
+            return self._performer.read(job, lambda _: checkpoints.of(job.stamp) if job.digest else {})
+
+        with OutputFolder(folder, self._inputs) as output:
+            fingerprint = self._performer.reader.fingerprint
+            jobs = [job for job in self._jobs() if not output.holds(job.source)]
+            jobs = [stamped(job, fingerprint, file_digest(job.source)) for job in jobs]
+            stamp = stamp_of([(job.stem, job.stamp) for job in jobs])
+            if all(job.digest for job in jobs) and all(
+                output.is_current(owner, kind, stamp) for kind in kinds.values()
+            ):
+                for _ in jobs:
+                    self._tally.skip(is_input=True)
+                return
+            documents = []
+            for job, result in in_order(read, jobs, self._at_once):
+                self._report(job, result)
+                title = job.stem + job.source.suffix
+                documents.append(replace(self._as_document(result), source=title))
+            if all(document.origin is None for document in documents):
+                return
+            combined = self._performer.combine(documents, name)
+            for job in (job for job, document in zip(jobs, documents, strict=True) if document.origin):
+                Snapshot(job.source, str(job.source), job.digest).check()
+            is_whole = not any(document.failures for document in documents)
+            for kind, files in combined.items():
+                output.write(name, kinds[kind], files, stamp * is_whole, [job.source for job in jobs], owner)
+            if is_whole:
+                checkpoints.discard()
 
     def _jobs(self) -> Iterator[Job]:
         return list_jobs(self._inputs, self._segmentation, self._report_empty)
 
+    def _at_once(self) -> int:
+        return self._performer.workers.count if self._several else 1
+
+    def _kinds(self) -> dict[str, str]:
+        """As the output folder knows them. Results of other pages are no earlier version of these."""
+        return {kind: kind + self._performer.selection.label for kind in self._performer.wanted.kinds}
+
+    def _as_document(self, result: Result | HtrError) -> Document:
+        if isinstance(result, Result):
+            return result.document
+        return Document("", self._performer.reader.model.name, [gap(InputError(cause_of(result)))])
+
+    def _report(self, job: Job, result: Result | HtrError) -> None:
+        if isinstance(result, Result):
+            self._tally.finish(job.source, result.document)
+        else:
+            self._tally.fail(result)
+
     def _report_empty(self, folder: Path) -> None:
         self._tally.fail(InputError(f"{folder}: holds no images or PDFs"))
 
-    def _run(self, jobs: Iterator[Job]) -> Outcomes:
-        if self._scheduler:
-            from htr_tf.batch.cluster import run_on_cluster
-
-            return run_on_cluster(jobs, self._recipe, self._scheduler, say)
-        if self._several:
-            from htr_tf.batch.workers import default_worker_count, run_on_workers
-
-            return run_on_workers(jobs, self._recipe, self._workers or default_worker_count())
-        return ((job, perform(job, self._recipe, self._reader, self._tally.show_pages)) for job in jobs)
-
-    def _to_folder(self, folder: Path) -> None:
-        with OutputFolder(folder, self._inputs) as output:
-            for job, outcome in self._run(pending_jobs(self._jobs(), self._recipe, output, self._tally.skip)):
-                if isinstance(outcome, HtrError):
-                    self._tally.fail(outcome)
-                    continue
-                try:
-                    for kind, files in outcome.items():
-                        output.write(
-                            job.stem, kind, files, job.stamp, [job.source, *(job.segmentation or ())]
-                        )
-                except FolderError:
-                    raise
-                except OutputError as error:
-                    self._tally.fail(OutputError(f"{job.source}: {error}"))
-                else:
-                    self._tally.succeed()
-
-    def _to_standard_output(self) -> None:
-        for job, outcome in _in_order(self._run, self._jobs()):
-            if isinstance(outcome, HtrError):
-                self._tally.fail(outcome)
-            else:
-                write_result(self._printed(job, outcome), self._recipe.format)
-                self._tally.succeed()
-
-    def _printed(self, job: Job, files: Files) -> bytes:
-        format = self._recipe.format
-        content, *more = files[format].values()
+    def _printed(self, job: Job, files: Files, before: str) -> bytes:
+        [(format, own)] = files.items()
+        content, *more = own.values()
         if more:
             raise UsageError(f"{job.source}: has several pages and {format} holds one: give --output DIR")
         if not self._several:
@@ -100,20 +126,5 @@ class Run:
         if format == "json":  # `source` is only the file's name
             line = json.dumps({"path": str(job.source)} | json.loads(content), ensure_ascii=False) + "\n"
             return line.encode(errors="backslashreplace")
-        heading = "\n" * bool(self._tally.read) + f"==> {printable(str(job.source))} <==\n"
+        heading = f"{before}==> {printable(str(job.source))} <==\n"
         return heading.encode(errors="backslashreplace") + content
-
-
-def _in_order(run: Callable[[Iterator[Job]], Outcomes], jobs: Iterator[Job]) -> Outcomes:
-    given: deque[Job] = deque()
-
-    def noted(job: Job) -> Job:
-        given.append(job)
-        return job
-
-    early: dict[int, Outcome] = {}
-    for job, outcome in run(map(noted, jobs)):
-        early[id(job)] = outcome
-        while given and id(given[0]) in early:
-            due = given.popleft()
-            yield due, early.pop(id(due))

@@ -30,7 +30,7 @@ def serve(
 ) -> None:
     """Serve the models over HTTP, in TensorFlow Serving's REST protocol and for whole documents."""
     require_training()
-    from htr_tf.batch.workers import default_worker_count
+    from htr_tf.paging.workers import default_worker_count
     from htr_tf.serving.start import run_server
 
     key = os.environ.get(KEY_VARIABLE, "").strip()

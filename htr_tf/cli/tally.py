@@ -9,7 +9,8 @@ from datetime import timedelta
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
-from htr_tf.cli.terminal import progress_bar, say
+from htr_tf.cli.terminal import progress_bar, say, say_warnings
+from htr_tf.document import Document
 from htr_tf.errors import HtrError
 
 if TYPE_CHECKING:
@@ -40,8 +41,12 @@ class Tally:
         if self._files is not None and error_type is None:
             say(self._counts())
 
-    def succeed(self) -> None:
-        self.read += 1
+    def finish(self, source: object, document: Document) -> None:
+        """A file with a gap is written, and counts as failed."""
+        say_warnings(source, document)
+        self.read += not document.failures
+        self.failed += bool(document.failures)
+        self.exit_status = max(self.exit_status, int(bool(document.failures)))
         self._show()
 
     def fail(self, error: HtrError) -> None:

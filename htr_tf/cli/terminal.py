@@ -2,8 +2,10 @@
 
 import re
 import sys
+from collections import Counter
 from typing import TYPE_CHECKING
 
+from htr_tf.document import FAILED, Document
 from htr_tf.errors import OutputError, UsageError
 
 if TYPE_CHECKING:
@@ -19,6 +21,13 @@ def printable(text: str) -> str:
 
 def say(message: str) -> None:
     print(printable(message) + "\n", end="", file=sys.stderr, flush=True)  # one write: threads call this
+
+
+def say_warnings(source: object, document: Document) -> None:
+    for number, page in document.numbered_pages:
+        place = f"{source}, page {number}" if document.is_paged else str(source)
+        for (kind, text), count in Counter((each.kind, each.message) for each in page.warnings).items():
+            say(f"{place}: {'' if kind == FAILED else 'warning: '}{text}{f' ({count} places)' * (count > 1)}")
 
 
 def progress_bar() -> "Progress":
@@ -40,7 +49,7 @@ def progress_bar() -> "Progress":
 
 
 def check_printable(format: str) -> None:
-    if format in ("pdf", "docx", "xlsx") and sys.stdout.isatty():
+    if format in ("pdf", "docx", "docx-lines", "xlsx") and sys.stdout.isatty():
         raise UsageError(f"{format} is not for a terminal: give --output DIR, or redirect to a file")
 
 

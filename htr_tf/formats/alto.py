@@ -1,77 +1,57 @@
-"""ALTO: versions 2 to 4 are read, and 4.4 is written with zones as eScriptorium has them."""
+"""ALTO: versions 2 to 4 are read, and 4.2, the newest that eScriptorium knows, is written."""
 
-import re
+from collections.abc import Mapping
 
-from htr_tf.document import Cell, Document, Line, Page, Polygon, Region, Word
+from htr_tf.document import Document, Line, Page, Polygon, Region, Word
 from htr_tf.formats import markup, provenance, remarks
 from htr_tf.formats.geometry import bounds, rectangle
 from htr_tf.formats.ids import Ids
 from htr_tf.formats.markup import Element, add, name_of
 from htr_tf.formats.mending import mend
-from htr_tf.formats.tables import form_a_grid, table_of
+from htr_tf.formats.tables import CELL_ID, cell_regions, with_cells_gathered
 from htr_tf.formats.words import spaces_after
 from htr_tf.formats.zones import zone
 from htr_tf.version import VERSION
 
 NAMESPACE = "http://www.loc.gov/standards/alto/ns-v4#"
-SCHEMA = "http://www.loc.gov/standards/alto/v4/alto-4-4.xsd"
+SCHEMA = "http://www.loc.gov/standards/alto/v4/alto-4-2.xsd"
 
 _MODEL_SETTING = "model: "
 _UNITS_PER_INCH = {"mm10": 254, "inch1200": 1200}
 _BOX = ("HPOS", "VPOS", "WIDTH", "HEIGHT")
-# ALTO has no rows and columns, so a cell's ID gives its place.
-_CELL_ID = re.compile(r"_row(\d{1,9})_column(\d{1,9})_span(\d{1,9})x(\d{1,9})_\d+$")
 
 
-def write(document: Document) -> bytes:
+def write(document: Document, images: Mapping[int, str]) -> bytes:
     exact = remarks.with_matching_words(document)
-    valid = remarks.valid_copy(exact)
+    valid = remarks.for_other_tools(exact, images)
     page = valid.pages[0]
     ids = Ids(page)
     root = markup.schema_root("alto", NAMESPACE, SCHEMA)
-    root.set("SCHEMAVERSION", "4.4")
+    root.set("SCHEMAVERSION", "4.2")
     _write_description(root, valid, ids)
 
     tags = add(root, "Tags")
     block_tags = _write_tags(tags, [region.type for region in page.regions], "block", ids)
     line_tags = _write_tags(tags, [line.type for line in page.lines], "line", ids)
-    blocks = [_text_blocks(region, ids) for region in page.regions]
-    if page.regions:
-        group = add(add(root, "ReadingOrder"), "OrderedGroup", ID=ids.new("order"))
-        for block in (block for own in blocks for block in own):
-            add(group, "ElementRef", ID=ids.new("place"), REF=block.id)
-
     size = {"WIDTH": page.width, "HEIGHT": page.height}
     sheet = add(add(root, "Layout"), "Page", ID=ids.new("page"), PHYSICAL_IMG_NR=page.number or 1, **size)
-    if page.rotation:
-        sheet.set("ROTATION", str(page.rotation))  # how far anticlockwise the writing lies
+    if page.failure:
+        sheet.attrib.update({"QUALITY": "Damaged", "QUALITY_DETAIL": page.failure})
     space = add(sheet, "PrintSpace", HPOS=0, VPOS=0, **size)
-    for region, own in zip(page.regions, blocks, strict=True):
-        parent, tag = space, block_tags.get(region.type)
+    for region in page.regions:
+        shared = {"TAGREFS": block_tags[region.type], "ROTATION": page.rotation or None}  # anticlockwise
         if region.cells:
-            parent = _add_shaped(
-                space, "ComposedBlock", region.polygon, ID=region.id, TYPE="table", TAGREFS=tag
-            )
-        for block in own:
-            element = _add_shaped(parent, "TextBlock", block.polygon, ID=block.id, TAGREFS=tag)
+            _add_shaped(space, "ComposedBlock", region.polygon, ID=region.id, **shared)
+        for block in [block for block, _ in cell_regions(region, ids)] or [region]:
+            element = _add_shaped(space, "TextBlock", block.polygon, ID=block.id, **shared)
             for line in block.lines:
-                _write_line(element, line, line_tags.get(line.type))
+                _write_line(element, line, line_tags[line.type])
 
     if lost := remarks.differences(read(root), exact):
         add(tags, "OtherTag", ID=ids.new("remarks"), TYPE=remarks.NAME, LABEL=remarks.NAME, DESCRIPTION=lost)
     if not len(tags):
         root.remove(tags)
     return markup.serialise(root)
-
-
-def _text_blocks(region: Region, ids: Ids) -> list[Region]:
-    """The region itself, or a table's cells."""
-    name = "{0}_row{1.row}_column{1.column}_span{1.row_span}x{1.column_span}"
-    cells = [
-        Region(ids.new(name.format(region.id, cell)), region.type, cell.polygon, lines)
-        for cell, lines in region.filled_cells
-    ]
-    return cells or [region]
 
 
 def _write_description(root: Element, document: Document, ids: Ids) -> None:
@@ -162,30 +142,23 @@ class _Reader:
         )
 
     def page(self, element: Element) -> Page:
-        regions: list[Region] = []
-        tables: dict[Element, str] = {}  # by their cells
-        for block in element.iter("{*}TextBlock", "{*}Illustration", "{*}ComposedBlock"):
-            if name_of(block) != "ComposedBlock":
-                regions += [] if block in tables else [self._region(block)]
-            elif table := self._table(block):
-                regions.append(table)
-                tables |= dict.fromkeys(block.iterfind("{*}TextBlock"), table.id)
-        table_ids = {cell.get("ID"): name for cell, name in tables.items()}
-        order = [table_ids.get(name, name) for name in self._order]
+        blocks = list(element.iter("{*}TextBlock", "{*}Illustration", "{*}ComposedBlock"))
+        tables = {place[1] for block in blocks if (place := CELL_ID.fullmatch(block.get("ID", "")))}
+        regions = [
+            self._region(block) if name_of(block) != "ComposedBlock" else self._table_outline(block)
+            for block in blocks
+            if name_of(block) != "ComposedBlock" or block.get("ID") in tables
+        ]
         width, height = (markup.whole_number(element.get(side)) for side in ("WIDTH", "HEIGHT"))
-        rotation = markup.quarter_turn(element.get("ROTATION"))
-        return mend(Page(width, height, markup.in_reading_order(regions, order), rotation))
+        turns = {block.get("ROTATION") for block in blocks}
+        rotation = markup.quarter_turn(element.get("ROTATION") or (turns.pop() if len(turns) == 1 else None))
+        ordered = with_cells_gathered(markup.in_reading_order(regions, self._order))
+        lines = element.iter("{*}TextLine")
+        loose = [self._line(line) for line in lines if name_of(line.getparent()) != "TextBlock"]
+        return mend(Page(width, height, ordered, rotation), loose)
 
-    def _table(self, group: Element) -> Region | None:
-        filled = []
-        for block in group.iterfind("{*}TextBlock"):
-            if not (place := _CELL_ID.search(block.get("ID", ""))):
-                return None
-            row, column, *spans = map(int, place.groups())
-            filled.append((Cell(row, column, _polygon(block), *spans), self._region(block).lines))
-        if not form_a_grid([cell for cell, _ in filled]):
-            return None
-        return table_of(group.get("ID", ""), zone(self._label(group) or "table"), _polygon(group), filled)
+    def _table_outline(self, group: Element) -> Region:
+        return Region(group.get("ID", ""), zone(self._label(group) or "table"), _polygon(group))
 
     def _region(self, block: Element) -> Region:
         if name_of(block) == "Illustration":

@@ -22,14 +22,15 @@ def normalised(document: Document) -> Document:
 
 def printable(document: Document) -> Document:
     """A copy without the control characters that XML cannot hold."""
-    return _mapped(document, _printable)
+    return _mapped(document, printable_text)
 
 
 def _encodable(text: str) -> str:
     return _SURROGATE.sub("\ufffd", str(text))  # a Message is no plain string
 
 
-def _printable(text: str) -> str:
+def printable_text(text: str) -> str:
+    text = _encodable(text)
     return _NOT_IN_XML.sub(lambda match: " " if match[0].isspace() else "\ufffd", text)
 
 

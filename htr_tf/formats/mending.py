@@ -2,8 +2,8 @@
 
 from statistics import median
 
-from htr_tf.document import Document, Line, Page, Point, Polygon
-from htr_tf.errors import InputError, LimitError
+from htr_tf.document import LOOSE_LINE, Document, Line, Page, PageWarning, Point, Polygon, Region
+from htr_tf.errors import InputError, LimitError, message
 from htr_tf.formats.geometry import bounds, enclosing
 from htr_tf.formats.ids import make_distinct, parts
 from htr_tf.formats.tables import form_a_grid
@@ -11,8 +11,12 @@ from htr_tf.formats.tables import form_a_grid
 MAX_COORDINATE = 1_000_000
 
 
-def mend(page: Page) -> Page:
-    """Give the page a size, and its parts ids and, where anything shows their place, polygons."""
+def mend(page: Page, loose: list[Line]) -> Page:
+    """Give the page a size, and its parts ids and, where anything shows their place, polygons.
+
+    `loose` are the lines that its file left outside any block.
+    """
+    page.regions += [Region("", "MainZone", [], loose)] if loose else []
     make_distinct(page)
     _check_points(page)
     _, _, right, bottom = bounds([(0, 0), *_points(page)])
@@ -24,6 +28,9 @@ def mend(page: Page) -> Page:
         line.polygon = line.polygon or enclosing(word.polygon for word in line.words) or _band(line, height)
     for region in page.regions:
         region.polygon = region.polygon or enclosing(line.polygon for line in region.lines)
+    for line in loose:
+        text = message("line {name} lies outside any block; it was kept, at the page's end", name=line.id)
+        page.warnings.append(PageWarning(LOOSE_LINE, text, line.polygon or None))
     return page
 
 

@@ -1,82 +1,93 @@
-"""PAGE: the versions of 2010 to 2019 are read, and 2019 is written with zones as eScriptorium has them."""
+"""PAGE: the versions of 2010 to 2019 are read, and those of 2019 and 2013 are written."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from itertools import count
 
 from htr_tf.document import Cell, Document, Line, Page, Polygon, Region, Word
 from htr_tf.formats import markup, provenance, remarks
 from htr_tf.formats.ids import Ids
 from htr_tf.formats.markup import Element, add, name_of
 from htr_tf.formats.mending import mend
-from htr_tf.formats.tables import form_a_grid, table_of
+from htr_tf.formats.tables import cell_regions, form_a_grid, table_of, with_cells_gathered
 from htr_tf.formats.zones import zone
 
-NAMESPACE = "http://schema.primaresearch.org/PAGE/gts/pagecontent/2019-07-15"
+NAMESPACE = "http://schema.primaresearch.org/PAGE/gts/pagecontent/{}-07-15"
 
 _STRUCTURE = re.compile(r"structure\s*\{(?:[^{}]*;)?\s*type\s*:([^;{}]*)")
 _INDEX = re.compile(r"readingOrder\s*\{\s*index\s*:\s*(\d+)")
 # Transkribus writes the characters that would end a value as \uXXXX.
 _NEEDS_ESCAPE = re.compile(r"[\s;{}\\]")
 _ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})")
+_REMARKS_COMMENT = f"{remarks.NAME} "
 _NOT_CONTENT = ("SeparatorRegion", "NoiseRegion")
 
 
-def write(document: Document) -> bytes:
+def write(document: Document, images: Mapping[int, str], version: str = "2019") -> bytes:
     exact = remarks.with_matching_words(document)
-    valid = remarks.valid_copy(exact)
-    page = valid.pages[0]
-    root = markup.schema_root("PcGts", NAMESPACE, f"{NAMESPACE}/pagecontent.xsd")
+    valid = remarks.for_other_tools(exact, images)
+    page, namespace, is_new = valid.pages[0], NAMESPACE.format(version), version == "2019"
+    root = markup.schema_root("PcGts", namespace, f"{namespace}/pagecontent.xsd")
     metadata = add(root, "Metadata")
     add(metadata, "Creator", provenance.CREATOR)
     for event in ("Created", "LastChange"):
         add(metadata, event, provenance.timestamp().isoformat())
-    step = add(metadata, "MetadataItem", type="processingStep", name="recognition", value=provenance.SOFTWARE)
-    add(add(step, "Labels"), "Label", type="model", value=valid.model)
-
     sheet = add(root, "Page", imageFilename=valid.source, imageWidth=page.width, imageHeight=page.height)
-    if page.rotation:
-        sheet.set("orientation", str(-90 if page.rotation == 270 else page.rotation))
+    if is_new:
+        step = add(
+            metadata, "MetadataItem", type="processingStep", name="recognition", value=provenance.SOFTWARE
+        )
+        add(add(step, "Labels"), "Label", type="model", value=valid.model)
+        if page.rotation:
+            sheet.set("orientation", str(-90 if page.rotation == 270 else page.rotation))
     if page.regions:
-        ids = Ids(page)
-        order = add(add(sheet, "ReadingOrder"), "OrderedGroup", id=ids.new("order"))
-        for index, region in enumerate(page.regions):
-            if region.cells:
-                _write_table(sheet, order, region, index, ids)
-            else:
-                _write_region(sheet, order, region, index)
+        _write_regions(sheet, page, has_roles=is_new)
 
-    if lost := remarks.differences(read(root), exact):
+    if (lost := remarks.differences(read(root), exact)) and is_new:
         add(metadata, "MetadataItem", type="other", name=remarks.NAME, value=lost)
+    elif lost:
+        add(metadata, "Comments", _REMARKS_COMMENT + lost)
     return markup.serialise(root)
 
 
-def _write_table(sheet: Element, order: Element, table: Region, index: int, ids: Ids) -> None:
-    element = _add_part(sheet, "TableRegion", table, _custom(index, table.type))
-    element.attrib.update(zip(("rows", "columns"), map(str, table.shape), strict=True))
-    own_order = add(order, "OrderedGroupIndexed", id=ids.new("order"), index=index, regionRef=table.id)
-    for place, (cell, lines) in enumerate(table.filled_cells):
-        region = Region(ids.new(f"{table.id}_cell"), table.type, cell.polygon, lines)
-        _write_region(element, own_order, region, place, cell)
+def _write_regions(sheet: Element, page: Page, has_roles: bool) -> None:
+    ids, indices = Ids(page), count()
+    order = add(add(sheet, "ReadingOrder"), "OrderedGroup", id=ids.new("order"))
+
+    def add_region(tag: str, region: Region) -> Element:
+        add(order, "RegionRefIndexed", index=(index := next(indices)), regionRef=region.id)
+        return _add_part(
+            sheet, tag, region, _custom(index, region.type)
+        )  # kraken would take `type` for the zone
+
+    for region in page.regions:
+        if not region.cells:
+            _write_lines(add_region("TextRegion", region), region)
+            continue
+        add_region("TableRegion", region).attrib.update(
+            zip(("rows", "columns"), map(str, region.shape), strict=True)
+        )
+        for part, cell in cell_regions(region, ids):
+            element = add_region("TextRegion", part)
+            if has_roles:
+                place = {"rowIndex": cell.row, "columnIndex": cell.column}
+                add(
+                    add(element, "Roles"),
+                    "TableCellRole",
+                    **place,
+                    rowSpan=cell.row_span,
+                    colSpan=cell.column_span,
+                )
+            _write_lines(element, part)
 
 
-def _write_region(
-    parent: Element, order: Element, region: Region, index: int, cell: Cell | None = None
-) -> None:
-    add(order, "RegionRefIndexed", index=index, regionRef=region.id)
-    # No `type` attribute: kraken would take that for the zone.
-    element = _add_part(parent, "TextRegion", region, _custom(index, region.type))
-    if cell:
-        place = {"rowIndex": cell.row, "columnIndex": cell.column}
-        add(add(element, "Roles"), "TableCellRole", **place, rowSpan=cell.row_span, colSpan=cell.column_span)
+def _write_lines(element: Element, region: Region) -> None:
     for line_index, line in enumerate(region.lines):
         line_element = _add_part(element, "TextLine", line, _custom(line_index, line.type))
         if len(line.baseline) > 1:
             add(line_element, "Baseline", points=markup.write_points(line.baseline))
-        for word in line.words:
-            word_element = _add_part(line_element, "Word", word)
-            _add_text(word_element, word.text, index=0 if word.alternatives else None, conf=word.confidence)
-            for rank, alternative in enumerate(word.alternatives, 1):
-                _add_text(word_element, alternative, index=rank)
+        for word in line.words:  # one reading each, since eScriptorium joins them all
+            _add_text(_add_part(line_element, "Word", word), word.text, conf=word.confidence)
         _add_text(line_element, line.text, conf=line.confidence)
     _add_text(element, region.text)
 
@@ -104,7 +115,8 @@ def read(root: Element) -> Document:
     model = root.findtext("{*}Metadata/{*}Creator", "").strip() if label is None else label.get("value", "")
     document = Document(source, model, [_page(sheet) for sheet in sheets])
     stored = root.find(f"{{*}}Metadata/{{*}}MetadataItem[@name='{remarks.NAME}']")
-    return document if stored is None else remarks.restore(document, stored.get("value", ""))
+    comment = root.findtext("{*}Metadata/{*}Comments", "").partition(_REMARKS_COMMENT)[2]
+    return remarks.restore(document, comment if stored is None else stored.get("value", ""))
 
 
 def _page(sheet: Element) -> Page:
@@ -121,7 +133,9 @@ def _page(sheet: Element) -> Page:
     width, height = (markup.whole_number(sheet.get(side)) for side in ("imageWidth", "imageHeight"))
     rotation = markup.quarter_turn(sheet.get("orientation"))
     ordered = markup.in_reading_order(regions, _with_nested(sheet, order))
-    return mend(Page(width, height, ordered, rotation))
+    lines = sheet.iter("{*}TextLine")
+    loose = [_line(line) for line in lines if not name_of(line.getparent()).endswith(("Region", "TableCell"))]
+    return mend(Page(width, height, with_cells_gathered(ordered), rotation), loose)
 
 
 def _references(group: Element) -> Iterator[str]:

@@ -1,13 +1,14 @@
 """The image that a document's page was read from."""
 
 import io
+from pathlib import PurePosixPath
 
 import numpy as np
 from PIL import Image
 
 from htr_tf.document import Document, Page
 from htr_tf.errors import InputError, blamed, message
-from htr_tf.images import PageImages
+from htr_tf.images import PageImages, open_pages
 
 JPEG_QUALITY = 88
 MAX_JPEG_SIDE = 65_500
@@ -40,6 +41,34 @@ def check_shape(name: str, width: float, height: float, page: Page, stretch: flo
             other=f"{page.width} by {page.height}",
         )
         raise blamed(InputError(cause), name)
+
+
+def image_files(document: Document, stem: str, numbered: bool) -> tuple[dict[str, bytes], dict[int, str]]:
+    """The pages that no other tool could take from the source: their files, and their names by number.
+
+    Transkribus pairs an image with the XML of the same stem.
+    """
+    files: dict[str, bytes] = {}
+    names: dict[int, str] = {}
+    if document.origin is None:
+        return files, names
+    with open_pages(document.origin, document.source) as images:
+        for number, page in document.numbered_pages:
+            if page.failure or (
+                images.storage(index_of(images, document, number)).is_plain and not page.number
+            ):
+                continue
+            image = Image.fromarray(image_of(images, document, page, number))
+            image = simplest(np.asarray(image.resize((page.width, page.height))))
+            content, suffixes = io.BytesIO(), [".jpg", ".jpeg"]
+            if image.mode == "1" or max(image.size) > MAX_JPEG_SIDE:
+                image.save(content, "PNG")
+                suffixes = [".png", ".page.png"]
+            base = f"{stem}-{number:04}" if numbered else stem
+            own = PurePosixPath(base).name
+            suffix = next(each for each in suffixes if (own + each).lower() != document.source.lower())
+            files[base + suffix], names[number] = content.getvalue() or as_jpeg(image), own + suffix
+    return files, names
 
 
 def simplest(pixels: np.ndarray) -> Image.Image:

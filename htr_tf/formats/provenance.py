@@ -1,13 +1,23 @@
 """What an export says of its own making."""
 
 import os
+from collections.abc import Sequence
 from datetime import UTC, datetime
 
+from htr_tf.document import Document
 from htr_tf.errors import UsageError
 from htr_tf.version import VERSION
 
 SOFTWARE = "htr-tf"
 CREATOR = f"{SOFTWARE} {VERSION}"
+
+
+def models(documents: Sequence[Document]) -> str:
+    return ", ".join(dict.fromkeys(document.model for document in documents))
+
+
+def credit(documents: Sequence[Document]) -> str:
+    return f"{CREATOR}, model: {models(documents)}"
 
 
 def timestamp() -> datetime:

@@ -7,18 +7,20 @@ written, so it never undoes a correction made elsewhere.
 
 import json
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
 import msgspec
 from msgspec import UNSET, UnsetType
 
-from htr_tf.document import Cell, Document, Line, Page, Polygon, Region, Word
+from htr_tf.document import Cell, Document, Line, Page, PageWarning, Polygon, Region, Word
 from htr_tf.formats.characters import printable
 from htr_tf.formats.geometry import clipped
 from htr_tf.formats.ids import make_distinct, parts, xml_name
+from htr_tf.formats.tables import CELL_ID
 from htr_tf.formats.words import matching_words
+from htr_tf.formats.zones import segmonto_line, segmonto_zone
 
 NAME = "htr-tf-remarks"
 
@@ -39,9 +41,14 @@ class _Remark(msgspec.Struct):
     baseline: Polygon | UnsetType = UNSET
     starts_paragraph: bool | UnsetType = UNSET
     cells: list[Cell] | UnsetType = UNSET
+    rotation: int | UnsetType = UNSET
+    warnings: list[PageWarning] | UnsetType = UNSET
+    colour: str | UnsetType | None = UNSET
+    chances: list[float] | UnsetType = UNSET
 
 
 _FIELDS = _Remark.__struct_fields__[1:]
+_UNCHECKED = ("rotation", "warnings", "colour", "chances")  # format version 1's checksums leave them out
 
 
 def with_matching_words(document: Document) -> Document:
@@ -60,6 +67,18 @@ def valid_copy(document: Document) -> Document:
         for part in parts(page):
             part.id = xml_name(part.id)
         make_distinct(page)
+    return copy
+
+
+def for_other_tools(document: Document, images: Mapping[int, str]) -> Document:
+    """A valid copy of one page, which names its own image and has SegmOnto's types throughout."""
+    [(number, _)] = document.numbered_pages
+    copy = valid_copy(replace(document, source=images.get(number, document.source)))
+    for region in copy.pages[0].regions:
+        region.type = segmonto_zone(region.type)
+        region.id += "_" * bool(CELL_ID.fullmatch(region.id))
+        for line in region.lines:
+            line.type = segmonto_line(line.type)
     return copy
 
 
@@ -98,4 +117,6 @@ def _values(part: Part) -> dict[str, Any]:
 
 
 def _checksum(part: Part) -> int:
-    return zlib.crc32(json.dumps(_values(part), sort_keys=True, default=vars).encode())
+    unchecked = (*_UNCHECKED, "model") if isinstance(part, Page) else _UNCHECKED
+    values = {name: value for name, value in _values(part).items() if name not in unchecked}
+    return zlib.crc32(json.dumps(values, sort_keys=True, default=vars).encode())

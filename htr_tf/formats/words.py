@@ -48,4 +48,4 @@ def _is_spelled(line: Line) -> bool:
 
 
 def _retyped(word: Word, tokens: list[str]) -> Word:
-    return replace(word, text=" ".join(tokens), confidence=None, alternatives=[])
+    return replace(word, text=" ".join(tokens), confidence=None, alternatives=[], chances=[])

@@ -2,6 +2,8 @@
 
 import io
 import re
+from collections.abc import Sequence
+from itertools import product
 
 from xlsxwriter import Workbook
 from xlsxwriter.format import Format
@@ -9,33 +11,43 @@ from xlsxwriter.worksheet import Worksheet
 
 from htr_tf.document import Document, Region
 from htr_tf.formats import provenance
-from htr_tf.formats.characters import printable
+from htr_tf.formats.characters import printable, printable_text
 from htr_tf.formats.tables import sheets
+from htr_tf.formats.words import matching_words
 
 MIN_WIDTH, MAX_WIDTH = 6, 60  # of a column, in characters
 
+_AS_TEXT = {"num_format": "@", "text_wrap": True}  # @ keeps a cell text when it is edited, too
+_HIGHLIGHT = {"bg_color": "#FFFF00"}
+_NOT_IN_A_TITLE, _MAX_TITLE = re.compile(r"[][:*?/\\']"), 31
 _NUMBER_LIKE = re.compile(r"[-+]?\d[\d\s.,:/-]*")
 # Excel shows longer ones, such as identity numbers, as 1E+11.
 _WHOLE_NUMBER = re.compile(r"0|[1-9][0-9]{0,10}")
 
 
 def write(document: Document) -> bytes:
-    document = printable(document)
+    return write_all([document], document.source)
+
+
+def write_all(documents: Sequence[Document], title: str) -> bytes:
+    documents = [printable(document) for document in documents]
     with Workbook(content := io.BytesIO(), {"in_memory": True}) as workbook:
-        comments = f"{provenance.CREATOR}, model: {document.model}"
-        workbook.set_properties(
-            {"title": document.source, "comments": comments, "created": provenance.timestamp()}
-        )
-        # The format @ keeps a cell text when it is edited, too.
-        as_text = workbook.add_format({"num_format": "@", "text_wrap": True, "valign": "top"})
-        as_number = workbook.add_format({"valign": "top"})
-        for title, table in sheets(document):
-            name = None if workbook.get_worksheet_by_name(title) else title
-            _write_table(workbook.add_worksheet(name), table, as_text, as_number)
+        comments, created = provenance.credit(documents), provenance.timestamp()
+        workbook.set_properties({"title": printable_text(title), "comments": comments, "created": created})
+        looks = {
+            (is_number, is_doubtful): workbook.add_format(
+                {"valign": "top"} | ({} if is_number else _AS_TEXT) | (_HIGHLIGHT if is_doubtful else {})
+            )
+            for is_number, is_doubtful in product((False, True), repeat=2)
+        }
+        for heading, table in sheets(documents):
+            name = _NOT_IN_A_TITLE.sub("_", heading)[-_MAX_TITLE:]
+            is_taken = any(sheet.name.lower() == name.lower() for sheet in workbook.worksheets())
+            _write_table(workbook.add_worksheet(None if is_taken else name), table, looks)
     return content.getvalue()
 
 
-def _write_table(sheet: Worksheet, table: Region, as_text: Format, as_number: Format) -> None:
+def _write_table(sheet: Worksheet, table: Region, looks: dict[tuple[bool, bool], Format]) -> None:
     rows = table.rows
     counts = []
     for column, texts in enumerate(zip(*rows, strict=True)):
@@ -43,7 +55,9 @@ def _write_table(sheet: Worksheet, table: Region, as_text: Format, as_number: Fo
         sheet.set_column(column, column, min(max(longest + 2, MIN_WIDTH), MAX_WIDTH))
         # All of a column's numbers or none, or its sum would silently leave some out.
         counts.append(all(_WHOLE_NUMBER.fullmatch(text) for text in texts if _NUMBER_LIKE.fullmatch(text)))
-    for cell in table.cells:
+    for cell, lines in table.filled_cells:
+        is_doubtful = any(word.is_doubtful for line in lines for word in matching_words(line))
+        as_text, as_number = looks[False, is_doubtful], looks[True, is_doubtful]
         row, column, text = cell.row, cell.column, rows[cell.row][cell.column]
         if cell.row_span * cell.column_span > 1:
             sheet.merge_range(

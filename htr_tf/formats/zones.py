@@ -54,6 +54,11 @@ _OTHER_NAMES = {
     "custom": "CustomZone",
 } | {zone.removesuffix("Zone").lower(): zone for zone in ZONES}
 
+_LINES = {
+    kind.lower(): f"{kind}Line"
+    for kind in ("Default", "Heading", "Interlinear", "DropCapital", "Music", "Custom")
+}
+
 _LABEL = re.compile(r"([^:#]*)(.*)", re.DOTALL)
 _PARTS = re.compile(r"([^:#]+)(?::([^#]+))?(?:#(.+))?")
 
@@ -67,6 +72,18 @@ def zone(label: str) -> str:
     if known is None:
         return f"CustomZone:{kind}{rest}"
     return (known.partition(":")[0] if rest.startswith(":") else known) + rest
+
+
+def segmonto_zone(label: str) -> str:
+    """As `zone`, in today's vocabulary only."""
+    known = zone(label)
+    return known if known.startswith(tuple(ZONES)) else f"CustomZone:{known}"
+
+
+def segmonto_line(label: str) -> str:
+    kind, rest = _LABEL.findall(label.strip())[0]
+    known = _LINES.get(kind.lower().removesuffix("line") or "default")
+    return known + rest if known else f"CustomLine:{kind}{rest}"
 
 
 class ZoneFilter:

@@ -38,6 +38,7 @@ class PageContent:
     typed: list[TypedWord] = field(default_factory=list)  # in the file's order
     entries: list[list[TypedWord]] = field(default_factory=list)  # the lines of form fields and typed notes
     warnings: list[PageWarning] = field(default_factory=list)
+    buries_text: bool = False  # it has text, all of which lies under its picture
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class Storage:
     is_plain: bool = False  # any tool that is given the file sees just this page, pixel for pixel
     dpi: float | None = None  # where the file states one that can be believed
     stretch: float = 1.0  # how many times as tall as wide its stored pixels are
-    jpeg: bytes | None = None  # the file, if it is a plain JPEG in grey or RGB
+    jpeg: bytes | None = None  # the file, if it is a plain JPEG that tells nothing else, such as a place
 
 
 class Decoder(Protocol):

@@ -75,19 +75,12 @@ class PdfFile:
             has_more = (
                 not (words or entries) or _has_inked_annotation(page) or any(map(_may_be_writing, left))
             )
-            return PageContent(shown, picture if has_more else None, words, entries, doubts)
+            has_other_text = any(item.type == raw.FPDF_PAGEOBJ_TEXT and _is_drawn(item) for item in left)
+            is_buried = not (words or entries or has_other_text) and np.array_equal(shown, picture)
+            return PageContent(shown, picture if has_more else None, words, entries, doubts, is_buried)
 
     def storage(self, index: int) -> Storage:
         return Storage()
-
-    def shows_text(self, index: int) -> bool:
-        """Whether the page would look different without its text, in whatever font."""
-        with self._page(index) as (page, _):
-            size = _size_in_pixels(page)
-            shown = self._render(page, size)
-            for item in page.get_objects([raw.FPDF_PAGEOBJ_TEXT], _MAX_DEPTH):
-                raw.FPDFPageObj_SetIsActive(item, False)
-            return not np.array_equal(shown, self._render(page, size))
 
     @contextmanager
     def _page(self, index: int) -> Iterator[tuple[pdfium.PdfPage, list[PageWarning]]]:

@@ -72,6 +72,7 @@ class RasterFile:
             is_plain = is_upright and stretch == 1 and len(self) == 1 and image.format in _WIDELY_READ
             is_photo = ExifTags.Base.ExposureTime in _camera_tags(image)  # whose resolution is made up
             is_jpeg = is_plain and image.format == "JPEG" and image.mode in ("L", "RGB")
+            is_jpeg = is_jpeg and not image.info.keys() & {"exif", "xmp", "photoshop", "comment", "mp"}
             dpi = None if is_photo else resolution_of(image)
             return Storage(is_plain, dpi, stretch, self._bytes() if is_jpeg else None)
 

@@ -1,12 +1,13 @@
 """Reading in worker processes: each page under the limits, and a file's pages side by side."""
 
+import math
 import os
 import threading
-from collections.abc import Callable, MutableMapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from htr_tf.document import Document, Page
 from htr_tf.errors import HtrError, InputError, blamed, message
@@ -20,10 +21,17 @@ from htr_tf.paging.threads import side_by_side
 from htr_tf.paging.workers import Result, Runner, Stopped
 
 
+class PageStore(Protocol):
+    def get(self, number: int, /) -> Page | None: ...
+
+    def __setitem__(self, number: int, page: Page, /) -> None: ...
+
+
 class GuardedReader:
     """Cheap to make, since the workers keep the models. Threads may share it.
 
-    `threads` is for a file of one page; None means one a core. Several pages share the cores by `at_once`.
+    `threads` is for a file of one page; None means one a core. With `spread`, the files that are being read
+    share all the workers; otherwise each has one page read at a time.
     """
 
     def __init__(
@@ -31,10 +39,11 @@ class GuardedReader:
         workers: Runner,
         options: ReadingOptions,
         threads: int | None = 1,
-        at_once: Callable[[], int] = lambda: 1,
+        spread: bool = False,
         expected_fingerprint: str = "",
     ) -> None:
-        self._workers, self._at_once = workers, at_once
+        self._workers, self._spread = workers, spread
+        self._in_progress: set[int] = set()
         self._setup = tasks.Setup(options.portable(), threads, expected_fingerprint)
 
     @cached_property
@@ -73,7 +82,7 @@ class GuardedReader:
         progress: Callable[[int, int], None] | None = None,
         stop: threading.Event | None = None,
         segmentation: Sequence[Page] | None = None,
-        known: Callable[[int], MutableMapping[int, Page]] = lambda count: {},
+        known: Callable[[int], PageStore] = lambda count: {},
         snapshot: Snapshot | None = None,
     ) -> Document:
         """As `Reader.read`. `known(pages)` holds those read earlier by number, and is given each new one."""
@@ -82,8 +91,11 @@ class GuardedReader:
         count = self.count_pages(source, name, stop)
         numbers = selection.among(count, name)
         lines = {} if segmentation is None else lines_by_page(name, count, numbers, segmentation)
-        at_once, kept = self._at_once if len(numbers) > 1 else lambda: 1, known(len(numbers))
-        setup = self._setup if at_once() == 1 else replace(self._setup, threads=1)
+        kept, is_spread = known(len(numbers)), self._spread and len(numbers) > 1
+        setup = replace(self._setup, threads=1) if is_spread else self._setup
+
+        def at_once() -> int:
+            return math.ceil(self._workers.count / len(self._in_progress)) if is_spread else 1
 
         def read_one(number: int) -> Outcome:
             if page := kept.get(number):
@@ -96,10 +108,14 @@ class GuardedReader:
             return outcome
 
         outcomes: dict[int, Outcome] = {}
-        for number, outcome in side_by_side(read_one, numbers, at_once):
-            outcomes[number] = outcome
-            if progress:
-                progress(len(outcomes), len(numbers))
+        self._in_progress.add(threading.get_ident())
+        try:
+            for number, outcome in side_by_side(read_one, numbers, at_once):
+                outcomes[number] = outcome
+                if progress:
+                    progress(len(outcomes), len(numbers))
+        finally:
+            self._in_progress.remove(threading.get_ident())
         models = (page.model for page in outcomes.values() if isinstance(page, Page) and page.model)
         return document_of(name, next(models, "") or self.model.name, dict(sorted(outcomes.items())), source)
 

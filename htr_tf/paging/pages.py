@@ -40,4 +40,4 @@ def read_page(
         from htr_tf.paging.typed import with_typed_text
 
         page = ZoneFilter(options.regions).applied(with_typed_text(page, content, number))
-    return replace(page, number=place or page.number, warnings=content.warnings + page.warnings)
+    return replace(page, number=place, warnings=content.warnings + page.warnings)

@@ -24,6 +24,11 @@ class Selection:
         text = str(pages) if isinstance(pages, str | int) else ",".join(map(str, pages))
         return cls(tuple(_span(re.sub(r"\s*([-–])\s*", r"\1", part.strip())) for part in text.split(",")))
 
+    @property
+    def label(self) -> str:
+        """Empty for all pages."""
+        return "" if self == Selection() else "".join(f" {span.start}-{span.stop - 1}" for span in self.spans)
+
     def among(self, count: int, name: str) -> list[int]:
         """The numbers in order, each once. Those past the end are left out, since files differ in length."""
         numbers = [number for number in range(1, count + 1) if any(number in span for span in self.spans)]

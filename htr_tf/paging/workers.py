@@ -11,8 +11,9 @@ import queue
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
 from typing import Any, Protocol, Self, TypeVar
 
 import psutil
@@ -56,16 +57,20 @@ def default_worker_count() -> int:
 
 
 class Workers:
-    """Up to `count` processes, each started when first needed. Threads may share it."""
+    """Up to `count` processes, by default one a core, each started when needed. Threads may share it."""
 
     def __init__(
-        self, count: int = 1, seconds: float = limits.READING_SECONDS, memory: int = limits.PAGE_MEMORY
+        self, count: int | None = 1, seconds: float = limits.READING_SECONDS, memory: int = limits.PAGE_MEMORY
     ) -> None:
-        self.count, self._seconds, self._memory = count, seconds, memory
-        self._places = threading.Semaphore(count)
+        self._count, self._seconds, self._memory = count, seconds, memory
+        self._busy, self._place_freed = 0, threading.Condition()
         self._idle: list[_Process] = []
         self._lock = threading.Lock()
         self._closed = threading.Event()
+
+    @cached_property
+    def count(self) -> int:
+        return self._count or default_worker_count()
 
     def __enter__(self) -> Self:
         return self
@@ -95,7 +100,7 @@ class Workers:
 
         call = pickle.dumps((function, arguments))
         seconds, memory = (self._seconds, self._memory) if is_limited else (math.inf, math.inf)
-        with self._places:
+        with self._place():
             for _ in range(2):  # the system may have ended it for another's sake
                 check_wanted()
                 with suppress(_Died):
@@ -104,6 +109,18 @@ class Workers:
                         raise value
                     return value
         raise InputError(message("its worker crashed or ran out of memory, twice"))
+
+    @contextmanager
+    def _place(self) -> Iterator[None]:
+        with self._place_freed:  # a lone page never waits for the cores to be counted
+            self._place_freed.wait_for(lambda: not self._busy or self._busy < self.count)
+            self._busy += 1
+        try:
+            yield
+        finally:
+            with self._place_freed:
+                self._busy -= 1
+                self._place_freed.notify()
 
     def _call(self, call: bytes, seconds: float, memory: float, check: Callable[[], None]) -> tuple[str, Any]:
         with self._lock:

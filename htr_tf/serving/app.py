@@ -10,7 +10,7 @@ from fastapi_offline import FastAPIOffline
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.types import ASGIApp
 
-from htr_tf.models import Model
+from htr_tf.paging.workers import Workers
 from htr_tf.serving.documents import document_routes
 from htr_tf.serving.failures import DOCUMENTED, answer_failures
 from htr_tf.serving.gate import ASSETS_PATH, PUBLIC_PATHS, Gate
@@ -21,7 +21,9 @@ from htr_tf.serving.settings import Settings
 from htr_tf.version import VERSION
 
 
-def create_app(models: Mapping[str, Model], servables: Mapping[str, Servable], settings: Settings) -> ASGIApp:
+def create_app(
+    models: Mapping[str, str], servables: Mapping[str, Servable], workers: Workers, settings: Settings
+) -> ASGIApp:
     app = FastAPIOffline(
         title="htr-tf",
         summary="Reads handwriting. Nothing that is uploaded is kept.",
@@ -36,7 +38,7 @@ def create_app(models: Mapping[str, Model], servables: Mapping[str, Servable], s
     answer_failures(app)
     # A pool each, so that a word never waits behind a book.
     app.include_router(protocol_routes(servables, ThreadPoolExecutor(settings.workers), metrics))
-    app.include_router(document_routes(models, ThreadPoolExecutor(settings.workers), metrics))
+    app.include_router(document_routes(models, workers, ThreadPoolExecutor(settings.workers), metrics))
 
     @app.get("/health", tags=["Operations"])
     async def health() -> dict[str, Any]:

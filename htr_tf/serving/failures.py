@@ -11,6 +11,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from htr_tf.errors import HtrError, LimitError
+from htr_tf.paging.workers import Stopped
 
 _MEANINGS = {
     400: "The request or its file is malformed",
@@ -18,7 +19,8 @@ _MEANINGS = {
     403: "A server without a key answers no other origin or host name",
     404: "No such model or version",
     408: "The body came too slowly",
-    413: "The body, or the image in it, is past a limit",
+    413: "The body, or the file in it, is past a limit of size, time or memory",
+    415: "The body is compressed, but not with gzip",
     429: "The queue is full; retry after the pause in Retry-After",
 }
 
@@ -45,6 +47,7 @@ def answer_failures(app: FastAPI) -> None:
         HtrError,
         MemoryError,
         ClientDisconnect,
+        Stopped,
     )
     for kind in (*expected, Exception):
         app.add_exception_handler(kind, _answer)
@@ -61,4 +64,6 @@ async def _answer(request: Request, error: Exception) -> Response:
         return failure(413, "too large for this server's memory")
     if isinstance(error, ClientDisconnect):
         return failure(499, "the client has gone")  # seen only in the metrics
+    if isinstance(error, Stopped):
+        return failure(503, "the reading was stopped")
     return failure(500, "a fault in the server; its log has the details")

@@ -4,6 +4,7 @@ import asyncio
 import os
 import secrets
 import time
+import zlib
 
 from fastapi import Response
 from starlette.datastructures import Headers
@@ -18,6 +19,7 @@ from htr_tf.serving.settings import KEY_VARIABLE, Settings
 BODY_SECONDS = 120  # a stalled upload gives its place in the queue back
 PUBLIC_PATHS = ("/", "/health", "/docs", "/openapi.json")
 ASSETS_PATH = "/docs-assets"
+_GZIP = ("gzip", "x-gzip")
 
 
 class Gate:
@@ -45,7 +47,10 @@ class Gate:
                 return
             self._admitted += is_work
             try:
-                await self._app(scope, self._bounded(receive), noting_status)
+                body = self._bounded(receive)
+                await self._app(
+                    scope, self._unpacked(body) if _encoding(headers) in _GZIP else body, noting_status
+                )
             finally:
                 self._admitted -= is_work
         finally:
@@ -73,6 +78,8 @@ class Gate:
     def _overload(self, headers: Headers) -> Response | None:
         if int(headers.get("content-length", 0)) > self._settings.max_body_bytes:  # uvicorn checked its form
             return failure(413, self._too_large())
+        if _encoding(headers) not in ("identity", *_GZIP):
+            return failure(415, "the only Content-Encoding that is understood is gzip")
         if self._admitted >= self._settings.workers + self._settings.queue:
             return failure(429, "the queue is full; try again shortly", {"Retry-After": "1"})
         return None
@@ -100,3 +107,28 @@ class Gate:
             return message
 
         return bounded
+
+    def _unpacked(self, receive: Receive) -> Receive:
+        """The limit holds for what a body unpacks to, too."""
+        stream, room = zlib.decompressobj(zlib.MAX_WBITS | 16), self._settings.max_body_bytes
+
+        async def unpacked() -> Message:
+            nonlocal room
+            message = await receive()
+            if message["type"] != "http.request":
+                return message
+            try:
+                body = stream.decompress(message.get("body", b""), room + 1)
+            except zlib.error as error:
+                raise HTTPException(400, f"the body is not in gzip ({error})") from None
+            if (room := room - len(body)) < 0:
+                raise HTTPException(413, self._too_large())
+            if stream.unused_data or not (stream.eof or message.get("more_body")):
+                raise HTTPException(400, "the body is not one whole gzip stream")
+            return {**message, "body": body}
+
+        return unpacked
+
+
+def _encoding(headers: Headers) -> str:
+    return headers.get("content-encoding", "").strip().lower() or "identity"

@@ -99,7 +99,9 @@ def _files(body: _Body, input_name: str) -> list[bytes]:
     values: object
     if body.instances is not msgspec.UNSET:
         values = [row[input_name] if row.keys() == {input_name} else row for row in body.instances]
-    elif isinstance(body.inputs, dict) and body.inputs.keys() == {input_name}:
+    elif (
+        isinstance(body.inputs, dict) and input_name in body.inputs
+    ):  # TensorFlow Serving passes over other keys
         values = body.inputs[input_name]
     else:
         values = body.inputs

@@ -1,13 +1,16 @@
 """Starts a server: checks the address, gets the models ready, and runs until stopped."""
 
 import os
+import signal
 import socket
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from types import FrameType
 
 from htr_tf.addresses import is_loopback, listen
 from htr_tf.errors import ModelError, UsageError
-from htr_tf.models import DEFAULT_MODEL, Model, load_model, shipped_models
+from htr_tf.models import AUTO, DEFAULT_MODEL, Model, load_model, shipped_models
+from htr_tf.paging.workers import Workers
 from htr_tf.recognition import RECOGNISER_KINDS
 from htr_tf.serving.exports import saved_model
 from htr_tf.serving.settings import KEY_VARIABLE, Settings
@@ -22,7 +25,7 @@ def run_server(
     if not settings.key and not is_loopback(host):
         raise UsageError(f"other machines could reach {host!r}: set an API key in {KEY_VARIABLE}")
     models = _recognisers(names)
-    with _listen(host, port) as listener:
+    with _listen(host, port) as listener, Workers(settings.workers) as workers:
         with ThreadPoolExecutor(EXPORTERS) as exporters:  # they run while TensorFlow is being imported
             folders = {
                 name: exporters.submit(saved_model, model, say)
@@ -37,9 +40,9 @@ def run_server(
             from htr_tf.serving.app import create_app
             from htr_tf.serving.servable import Servable
 
-        servables = {name: Servable(folder.result()) for name, folder in folders.items()}
+        servables = {name: Servable(folder.result(), workers) for name, folder in folders.items()}
         config = uvicorn.Config(
-            create_app(models, servables, settings),
+            create_app(_choices(names, models), servables, workers, settings),
             log_level="error",
             access_log=False,
             lifespan="off",
@@ -49,7 +52,22 @@ def run_server(
         )
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         say(f"serving {', '.join(models)} at {address} (documentation at /docs)")
-        uvicorn.Server(config).run([listener])
+
+        class Server(uvicorn.Server):
+            def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+                if sig == signal.SIGINT:  # Ctrl-C means now; SIGTERM lets requests finish
+                    workers.close()
+                super().handle_exit(sig, frame)
+
+        Server(config).run([listener])
+
+
+def _choices(names: Sequence[str], models: dict[str, Model]) -> dict[str, str]:
+    """What /v1/read reads with, by name; the first is its default."""
+    own = {name: str(model.folder) for name, model in models.items()}
+    if not names or names[0] == AUTO:
+        return {AUTO: AUTO} | own
+    return own | {AUTO: AUTO} if AUTO in names else own
 
 
 def _recognisers(names: Sequence[str]) -> dict[str, Model]:
@@ -57,7 +75,7 @@ def _recognisers(names: Sequence[str]) -> dict[str, Model]:
         shipped = sorted(shipped_models(), key=lambda model: model.name != DEFAULT_MODEL)
         return {model.name: model for model in shipped if model.manifest.kind in RECOGNISER_KINDS}
     models: dict[str, Model] = {}
-    for model in map(load_model, names):
+    for model in (load_model(DEFAULT_MODEL if name == AUTO else name) for name in names):
         if model.manifest.kind not in RECOGNISER_KINDS:
             raise ModelError(f"{model.name}: a {model.manifest.kind} model finds writing but cannot read it")
         if models.setdefault(model.name, model).folder != model.folder or ":" in model.name:

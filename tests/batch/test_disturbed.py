@@ -1,13 +1,16 @@
 """Runs whose processes are killed end with the results of an undisturbed one."""
 
 import os
+import signal
 from contextlib import suppress
 
+import pikepdf
 import psutil
 import pytest
 
 from benchmarks.processes import running, running_cluster, wait_until
 from htr_tf import Reader
+from tests.pdfs import add_slow_page, book, content_of
 
 OPTIONS = ("--unit", "line", "--format", "json")
 
@@ -29,12 +32,7 @@ def results(folder):
 
 
 def workers_of(run):
-    children = psutil.Process(run.pid).children()
-    return [
-        child
-        for child in children
-        if "--multiprocessing-fork" in (child.as_dict(["cmdline"])["cmdline"] or [])
-    ]
+    return psutil.Process(run.pid).children()
 
 
 def has_ended(process):
@@ -64,19 +62,40 @@ def test_a_killed_run_leaves_no_workers_and_a_killed_worker_loses_nothing(collec
     assert messages.endswith("unchanged, 1 failed\n")
 
 
-@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs a named pipe to hold a worker on one file")
-def test_a_file_that_keeps_killing_its_worker_is_named(collection, tmp_path):
-    os.mkfifo(tmp_path / "fatal.png")
-    inputs = (tmp_path / "fatal.png", collection[0] / "0.png")
-    with running("read", *inputs, "--output", tmp_path / "out", "--workers", 1, *OPTIONS) as run:
-        for _ in range(2):
-            with (tmp_path / "fatal.png").open("wb"):  # returns once a worker has opened it
-                [worker] = workers_of(run)
-                worker.kill()
-                worker.wait(60)
-        messages = run.communicate(timeout=120)[1]
-    assert "fatal.png: its worker crashed" in messages
-    assert results(tmp_path / "out") == {"0.json": collection[1]["0.json"]}
+def test_a_killed_book_carries_on_at_its_page_on_every_worker(word_images, tmp_path):
+    path, out = tmp_path / "book.pdf", tmp_path / "out"
+    path.write_bytes(book(word_images[:20] * 3, "PDF"))
+    arguments = ("read", path, "--output", out, "--workers", 2, *OPTIONS)
+
+    def saved_pages():
+        return list(out.glob(".htr-tf.pages/*/*/[0-9]*"))
+
+    with running(*arguments) as run:
+        wait_until(lambda: len(saved_pages()) >= 3)
+        assert len(workers_of(run)) == 2
+    assert not results(out)
+    expected = Reader(unit="line").read(path)
+    # A mark shows that a saved page is taken, and not read again.
+    marked = saved_pages()[0]
+    marked.write_bytes(marked.read_bytes().replace(b"kazakh", b"marked"))
+    expected.pages[int(marked.name) - 1].model = "marked"
+    with running(*arguments) as run:
+        assert run.wait(120) == 0
+    assert results(out) == {"book.json": expected.export("json")}
+    assert not (out / ".htr-tf.pages").exists()
+
+
+@pytest.mark.skipif(os.name != "posix", reason="sends a signal")
+def test_ctrl_c_ends_a_page_that_never_would(tmp_path):
+    add_slow_page(pdf := pikepdf.new())
+    (tmp_path / "slow.pdf").write_bytes(content_of(pdf))
+    with running("read", tmp_path / "slow.pdf") as run:
+        wait_until(lambda: any(worker.cpu_times().user > 1.5 for worker in workers_of(run)))
+        workers = workers_of(run)
+        run.send_signal(signal.SIGINT)
+        messages = run.communicate(timeout=15)[1]
+    assert (run.returncode, "Traceback" in messages) == (130, False)
+    wait_until(lambda: all(map(has_ended, workers)))
 
 
 def test_a_cluster_survives_the_loss_of_a_worker(collection, tmp_path):
@@ -88,10 +107,11 @@ def test_a_cluster_survives_the_loss_of_a_worker(collection, tmp_path):
             wait_until(lambda: len(results(tmp_path)) >= 3)
             psutil.Process(cluster.workers[0].pid).kill()
             messages = run.communicate(timeout=120)[1]
-        most_in_flight = tasks = 0
+        most_in_flight, tasks = 0, set()
         for transition in list(cluster.scheduler.transition_log):
-            tasks += (transition.finish == "waiting") - (transition.finish == "memory")
-            most_in_flight = max(most_in_flight, tasks)
+            if transition.finish in ("waiting", "memory"):
+                (tasks.add if transition.finish == "waiting" else tasks.discard)(transition.key)
+            most_in_flight = max(most_in_flight, len(tasks))
     assert results(tmp_path) == expected
     assert (run.returncode, messages.count("7 cut.png")) == (1, 1)
     assert 0 < most_in_flight <= 10  # four at once, and those that the lost worker held

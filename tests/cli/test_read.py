@@ -5,11 +5,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pikepdf
 import pytest
 from PIL import Image
 
 from htr_tf import Reader, formats
 from htr_tf.bundle import SAMPLES, SAVED_MODELS
+from tests.pdfs import saved, with_damaged_page
 
 PAGE = SAMPLES / "notebook.jpg"
 WORDS = ("--unit", "line", "--decoder", "greedy")
@@ -36,7 +38,7 @@ def test_one_page_is_printed_bare_in_utf8_without_heavy_imports():
     lines = run.stderr.decode().splitlines()
     assert all(line.startswith("import time:") for line in lines)
     imported = {line.rpartition("|")[2].strip() for line in lines}
-    assert not imported & {"tensorflow", "keras", "fastapi", "streamlit", "rich", "htr_tf.batch.workers"}
+    assert not imported & {"tensorflow", "keras", "fastapi", "streamlit", "rich"}
 
 
 def test_several_inputs_come_in_order_and_each_bad_one_gets_a_line(htr, word_images):
@@ -72,6 +74,9 @@ def test_json_is_one_object_a_line(htr, word_images):
         (["--unit", "book"], "book"),
         (["--boxes"], "--output"),
         (["other.png", "--format", "alto"], "--output"),
+        (["-f", "text", "-f", "json"], "--output"),
+        (["--pages", "3-1"], "3-1"),
+        (["--combine", "all", "-f", "alto"], "one input a file"),
         (["--output", PAGE], "is a file"),
         (["--segmentation", "nowhere"], "nowhere"),
         (["--east-graph", "nowhere.pb"], "nowhere.pb"),
@@ -146,7 +151,7 @@ def test_pages_are_numbered_and_our_pictures_are_not_taken_for_inputs(htr, word_
     arguments = ("read", ".", "-o", ".", "-f", "alto", "--boxes", *WORDS)
     assert htr(*arguments).status == 0
     assert htr(*arguments).err.endswith("0 read, 1 unchanged, 0 failed\n")
-    numbered = [f"book-000{page}{ending}" for page in (1, 2) for ending in (".boxes.jpg", ".xml")]
+    numbered = [f"book-000{page}{ending}" for page in (1, 2) for ending in (".boxes.jpg", ".jpg", ".xml")]
     assert names_in(".") == [*numbered, "book.tif"]
     assert Image.open("book-0002.boxes.jpg").size == word_images[1].size
 
@@ -193,3 +198,60 @@ def test_train_is_the_training_command(tmp_path):
     run = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
     assert run.returncode == 2
     assert "--steps: expected a number at least 1" in run.stderr
+
+
+def test_a_bad_page_is_named_each_time_and_the_others_are_written(htr, word_images):
+    Path("file.pdf").write_bytes(with_damaged_page(word_images[:3], 2))
+    for _ in range(2):
+        run = htr("read", "file.pdf", "-o", "out", "-f", "text", "-f", "alto", "-f", "pdf", "--boxes", *WORDS)
+        assert (run.status, run.err.count("file.pdf, page 2: cut off or damaged")) == (1, 1)
+    assert Path("out/file.txt").read_text("utf-8") == text_of("file.pdf")
+    assert [bool(formats.load(f"out/file-000{number}.xml").failures) for number in (1, 2, 3)] == [
+        False,
+        True,
+        False,
+    ]
+    run = htr("read", "file.pdf", "-o", "out", "-f", "alto", "--pages", "3", *WORDS)
+    assert (run.status, Path("out/file-0001.xml").exists()) == (0, True)
+
+
+def test_warnings_go_to_standard_error_and_leave_the_status_alone(htr):
+    shutil.copy(PAGE, "p.jpg")
+    line = '<TextLine ID="stray" HPOS="20" VPOS="20" WIDTH="900" HEIGHT="90"/>'
+    Path("p.xml").write_text(f'<alto><Layout><Page WIDTH="1100" HEIGHT="660">{line}</Page></Layout></alto>')
+    run = htr("read", "p.jpg", "--segmentation", "beside", "-f", "json", "--decoder", "greedy")
+    [page] = json.loads(run.out)["pages"]
+    assert (run.status, page["warnings"][0]["kind"], len(page["regions"])) == (0, "loose_line", 1)
+    assert run.err.startswith("p.jpg: warning: line stray lies outside any block")
+
+
+def test_each_format_is_written_and_those_of_one_suffix_stay_apart(htr, word_images):
+    save(word_images[0], "a.png")
+    chosen = [part for name in ("text", "flowing", "alto", "page", "docx") for part in ("-f", name)]
+    assert htr("read", "a.png", "-o", "out", *chosen, *WORDS).status == 0
+    assert names_in("out") == ["a.alto.xml", "a.docx", "a.flowing.txt", "a.page.xml", "a.txt"]
+
+
+def test_a_folder_becomes_one_document_in_natural_order(htr, word_images):
+    names = ["p2.png", "p10.jpg", "sub/p1.png"]
+    for name, image in zip(names, word_images, strict=False):
+        save(image, f"in/{name}")
+    arguments = ("read", "in", "--combine", "in/case.pdf", "-f", "pdf", "-f", "text", *WORDS)
+    assert htr(*arguments).status == 0
+    assert htr(*arguments).err.endswith("0 read, 3 unchanged, 0 failed\n")
+    expected = "\n".join(f"==> {name} <==\n{text_of(f'in/{name}')}" for name in names)
+    assert Path("in/case.txt").read_text("utf-8") == expected
+    Path("in/p3.png").touch()
+    assert htr(*arguments).status == 1
+    with pikepdf.open("in/case.pdf") as pdf:
+        assert [item.title for item in pdf.open_outline().root] == ["p2.png", "p3.png", *names[1:]]
+    assert "p3.png <==\n[page 1 could not be read: the file is empty]" in Path("in/case.txt").read_text(
+        "utf-8"
+    )
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs /dev/stdin")
+def test_a_pipe_is_read(word_images):
+    command = [sys.executable, "-m", "htr_tf", "read", "/dev/stdin", *WORDS]
+    content = saved(word_images[0], "PNG")
+    assert subprocess.check_output(command, input=content).decode() == text_of(content)

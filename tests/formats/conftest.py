@@ -43,5 +43,9 @@ def schemas(shared_data):
 
     parser = etree.XMLParser(no_network=True)
     parser.resolvers.add(LocalXlink())
-    names = {"alto": "alto-4-4.xsd", "page": "pagecontent-2019-07-15.xsd"}
+    names = {
+        "alto": "alto-4-2.xsd",
+        "page": "pagecontent-2019-07-15.xsd",
+        "page-2013": "pagecontent-2013-07-15.xsd",
+    }
     return {name: etree.XMLSchema(etree.parse(folder / file, parser)) for name, file in names.items()}

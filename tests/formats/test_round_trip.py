@@ -15,7 +15,7 @@ from lxml import etree
 from PIL import Image
 
 from htr_tf import formats
-from htr_tf.document import Cell, Document, Line, Page, Region, Word
+from htr_tf.document import Cell, Document, Line, Page, PageWarning, Region, Word
 from htr_tf.errors import UsageError
 
 AWKWARD = "аәқңBя -<&\">'\\;{}:#\t\n\r\x00\x0b\x85\xa0\ufffe\u0301কি্\u200d𝔸"
@@ -23,7 +23,16 @@ texts = (st.text(AWKWARD, max_size=8) | st.text(max_size=4)).map(lambda s: unico
 ids = st.sampled_from(["a", "b", "page_1", "order_1", "1", "", "#page"]) | texts
 polygons = st.lists(st.tuples(st.integers(-20, 120), st.integers(-20, 120)), max_size=5)
 confidences = st.none() | st.floats(0, 1)
-words = st.builds(Word, ids, texts, polygons, confidences, st.lists(texts, max_size=2))
+words = st.builds(
+    Word,
+    ids,
+    texts,
+    polygons,
+    confidences,
+    st.lists(texts, max_size=2),
+    st.sampled_from([None, "#c00000"]),
+    st.lists(st.floats(0, 1), max_size=2),
+)
 types = st.sampled_from(["MainZone", "MainZone:column#1", "MarginTextZone", "Main", ""]) | texts
 
 
@@ -47,8 +56,13 @@ def tables(draw):
 
 
 regions = st.builds(Region, ids, types, polygons, st.lists(lines(), max_size=3)) | tables()
+warnings = st.lists(
+    st.builds(PageWarning, st.sampled_from(["unread_ink", "failed"]), texts, st.none() | polygons), max_size=1
+)
 sides, turns = st.integers(1, 100), st.sampled_from([0, 90, 180, 270])
-pages = st.builds(Page, sides, sides, st.lists(regions, max_size=3), turns, st.none() | st.integers(1, 9))
+pages = st.builds(
+    Page, sides, sides, st.lists(regions, max_size=3), turns, st.none() | st.integers(1, 9), texts, warnings
+)
 documents = st.builds(Document, texts, texts, st.lists(pages, min_size=1, max_size=1))
 
 
@@ -58,7 +72,7 @@ def on_paper(document):
     return replace(document, origin=file.getvalue())
 
 
-@pytest.mark.parametrize("name", ["json", "alto", "page"])
+@pytest.mark.parametrize("name", ["json", "alto", "page", "page-2013"])
 @given(documents)
 def test_nothing_is_lost(name, document):
     assert formats.load(document.export(name)) == document
@@ -74,7 +88,7 @@ def test_every_file_validates(schemas, document):
 def test_no_text_or_shape_breaks_a_writer(document):
     assert on_paper(document).export("pdf").startswith(b"%PDF")
     tei = etree.fromstring(document.export("tei"))  # the parser checks that ids are names, and differ
-    assert len(tei.findall(".//{*}lb")) == len(document.pages[0].lines)
+    assert len(tei.findall(".//{*}lb")) == len(document.pages[0].lines) or tei.findall(".//{*}gap")
     assert zipfile.is_zipfile(io.BytesIO(document.export("docx")))
     assert openpyxl.load_workbook(io.BytesIO(document.export("xlsx"))).sheetnames
     assert document.export("csv").startswith(b"\xef\xbb\xbf")
@@ -94,7 +108,7 @@ def test_an_ordinary_page_is_all_in_the_standard_elements(typeset, name):
     document = typeset(["бір екі", "үш"], slope=0.1)
     page = document.pages[0]
     page.rotation, page.regions[0].type, page.lines[0].type = 270, "MainZone:column#1", "HeadingLine"
-    page.words[0].alternatives = ["бар", "бор"]
+    page.lines[1].type, page.words[0].alternatives = "DefaultLine", ["бар", "бор"] * (name == "alto")
     without_remarks = formats.load(document.export(name).replace(b"htr-tf-remarks", b"other"))
     if name == "alto":  # which has no confidence for a line
         for line in page.lines:
@@ -144,7 +158,7 @@ def test_text_docx_and_tei_keep_lines_and_pages(typeset):
     assert document.export("text").decode() == 'қазақ кі-\nтап <&">\n\n\n\nсоңы\n'
     assert document.export("flowing").decode() == 'қазақ кітап <&">\n\nсоңы\n'
 
-    paragraphs = docx.Document(io.BytesIO(document.export("docx"))).paragraphs
+    paragraphs = docx.Document(io.BytesIO(document.export("docx-lines"))).paragraphs
     assert [each.text for each in paragraphs] == [page.text for page in document.pages]
     assert [each.paragraph_format.page_break_before for each in paragraphs] == [None, True, True]
     assert paragraphs[0].runs[0].element.xpath(".//w:lang/@w:val") == ["kk-KZ"]
@@ -160,7 +174,7 @@ def test_a_region_keeps_its_paragraphs(typeset):
     document.pages[0].lines[2].starts_paragraph = True
     assert document.export("flowing").decode() == "бір екі\n\nүш\n"
     assert [each.text for each in docx.Document(io.BytesIO(document.export("docx"))).paragraphs] == [
-        "бір\nекі",
+        "бір екі",
         "үш",
     ]
     assert [len(each) for each in etree.fromstring(document.export("tei")).iter("{*}ab")] == [2, 1]
@@ -188,7 +202,7 @@ def test_exports_name_the_model_and_ignore_the_clock(typeset, name, monkeypatch)
     content = document.export(name)
     monkeypatch.setattr("time.time", lambda: 4e9)
     assert document.export(name) == content
-    if name == "docx":
+    if name.startswith("docx"):
         assert "my-own-model" in docx.Document(io.BytesIO(content)).core_properties.comments
     elif name == "xlsx":
         assert "my-own-model" in openpyxl.load_workbook(io.BytesIO(content)).properties.description

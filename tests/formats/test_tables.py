@@ -54,11 +54,13 @@ def test_text_and_json_give_the_rows():
     assert json.loads(document.export("json"))["pages"][0]["regions"][1]["rows"] == ROWS
 
 
-@pytest.mark.parametrize("name", ["alto", "page"])
+@pytest.mark.parametrize("name", ["alto", "page", "page-2013"])
 def test_a_table_is_all_in_the_standard_elements(name):
     document = with_table()
     document.pages[0].regions.reverse()
-    assert formats.load(document.export(name).replace(b"htr-tf-remarks", b"other")) == document
+    for line in document.pages[0].lines:
+        line.type = "DefaultLine"
+    assert formats.load(document.export(name).replace(b"htr-tf-remarks", b"other")).pages == document.pages
 
 
 def test_a_transkribus_table_is_imported_with_its_gaps_filled():
@@ -85,7 +87,7 @@ def test_json_with_impossible_cells_is_refused(change):
 
 
 def test_word_and_tei_have_real_tables():
-    [table] = docx.Document(io.BytesIO(with_table().export("docx"))).tables
+    [table] = docx.Document(io.BytesIO(with_table().export("docx-lines"))).tables
     assert [[cell.text for cell in row.cells] for row in table.rows] == [
         ["Аты", "Баға", "Баға"],
         ["Әлия\nНұрланқызы", "5", ""],

@@ -176,4 +176,4 @@ def test_only_flowing_text_joins_hyphenated_words():
     region = htr_tf.Region("r", "MainZone", [], [htr_tf.Line("l", text, []) for text in texts])
     document = htr_tf.Document("page.jpg", "kazakh", [htr_tf.Page(1, 1, [region])])
     assert document.text == "\n".join(texts)
-    assert document.flowing_text == "басқарылатын айнымалылар, Усть-Каменогорск 1941- 1945 жылы - соғыс"
+    assert document.flowing_text == "басқарылатын айнымалылар, Усть-Каменогорск 1941-1945 жылы - соғыс"

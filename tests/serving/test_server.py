@@ -1,4 +1,5 @@
 import base64
+import gzip
 import http.client
 import io
 import json
@@ -9,8 +10,11 @@ import sys
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
+from urllib.parse import unquote
 
 import httpx
+import pikepdf
+import psutil
 import pytest
 from PIL import Image, ImageOps
 
@@ -19,6 +23,7 @@ from htr_tf import Reader, formats
 from htr_tf.bundle import SAMPLES
 from htr_tf.evaluation import error_rates
 from htr_tf.models import shipped_models
+from tests.pdfs import add_slow_page, content_of, with_damaged_page
 
 PREDICT = "/v1/models/kazakh:predict"
 PAGE = (SAMPLES / "notebook.jpg").read_bytes()
@@ -89,6 +94,7 @@ def test_rows_and_columns_named_or_not_give_the_same(client, word_images, encode
         ({"instances": wrapped, "signature_name": "serving_default"}, {"predictions": rows}),
         ({"inputs": images}, columns),
         ({"inputs": {"image_bytes": images}}, columns),
+        ({"inputs": {"image_bytes": images, "other": [1]}}, columns),
     ]:
         assert client.post(PREDICT, content=json.dumps(body)).json() == expected  # as `curl -d` sends it
 
@@ -174,6 +180,11 @@ def test_every_format(client, format, word_images, encode):
     answer = client.post("/v1/read", files={"file": upload}, data={"format": format, "unit": "line"})
     assert answer.headers["content-type"] == formats.FORMATS[format].media_type
     assert answer.content == Reader(unit="line").read(upload).export(format)
+    is_shown = format in ("text", "flowing", "json")
+    assert is_shown != ("attachment; " in answer.headers.get("content-disposition", ""))
+    assert is_shown or unquote(answer.headers["content-disposition"]).endswith(
+        f"''сөз{formats.FORMATS[format].suffix}"
+    )
 
 
 def test_several_pages_come_as_a_zip_and_are_not_a_crop(client, word_images, encode):
@@ -181,6 +192,47 @@ def test_several_pages_come_as_a_zip_and_are_not_a_crop(client, word_images, enc
     archive = zipfile.ZipFile(io.BytesIO(client.post("/v1/read?format=alto&unit=line", content=book).content))
     assert archive.namelist() == ["page-0001.xml", "page-0002.xml"]
     assert "2 pages" in client.post(PREDICT, json={"instances": [b64(book)]}).json()["error"]
+
+
+def test_a_bad_page_is_named_and_the_others_are_sent(client, word_images):
+    book = with_damaged_page(word_images[:3], 2)
+    answer = client.post("/v1/read?format=text&unit=line", content=book)
+    assert (answer.text, answer.headers["x-failed-pages"]) == (
+        Reader(unit="line").read(book).text + "\n",
+        "1",
+    )
+    assert [(each["page"], each["kind"]) for each in json.loads(answer.headers["x-warnings"])] == [
+        (2, "failed")
+    ]
+    assert "x-warnings" not in client.post("/v1/read?unit=line&pages=1", content=book).headers
+    assert client.post("/v1/read?unit=line&pages=2", content=book).status_code == 400
+
+
+def test_a_page_that_never_ends_holds_up_nobody_and_ends_with_its_client(server, client, word_images):
+    add_slow_page(pdf := pikepdf.new())
+    with closing(http.client.HTTPConnection("127.0.0.1", server.port)) as connection:
+        connection.request("POST", "/v1/read", content_of(pdf))
+        wait_until(lambda: metric(client, "htr_requests_in_flight") == 1)
+        other = client.post("/v1/read?unit=line&pages=1", content=with_damaged_page(word_images[:2], 2))
+        assert (other.status_code, metric(client, "htr_requests_in_flight")) == (200, 1)
+        workers = psutil.Process(server.pid).children()
+    wait_until(lambda: metric(client, "htr_requests_in_flight") == 0)
+    assert not all(worker.is_running() for worker in workers)
+
+
+def test_a_body_may_be_gzipped_but_not_past_the_limit(client, word_images, encode):
+    def post(content, encoding="gzip"):
+        return client.post(PREDICT, content=content, headers={"content-encoding": encoding})
+
+    body = json.dumps({"instances": [b64(encode(word_images[0]))]}).encode()
+    assert post(gzip.compress(body)).json() == client.post(PREDICT, content=body).json()
+    wrong = [
+        post(body),
+        post(gzip.compress(body)[:-9]),
+        post(gzip.compress(bytes(5_000_000))),
+        post(body, "br"),
+    ]
+    assert [answer.status_code for answer in wrong] == [400, 400, 413, 415]
 
 
 def test_a_large_upload_never_touches_the_disk(client, temporary_folder):

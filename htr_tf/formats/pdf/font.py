@@ -1,6 +1,7 @@
 """A font for invisible text in any script: one glyph with no ink, and a map from codes to Unicode."""
 
 import io
+import zlib
 
 import pikepdf
 from fontTools.fontBuilder import FontBuilder
@@ -13,6 +14,10 @@ _NAME = "HtrBlank"
 _EM, _WIDTH, _ASCENT, _DESCENT = 1000, 500, 800, -200
 _MAX_CODE = 0xFFFF
 _MAX_CMAP_BLOCK = 100
+
+
+def compressed(pdf: pikepdf.Pdf, content: bytes, **entries: object) -> pikepdf.Stream:
+    return pdf.make_stream(zlib.compress(content), Filter=Name.FlateDecode, **entries)
 
 
 class BlankFont:
@@ -55,7 +60,7 @@ class BlankFont:
             Descent=_DESCENT,
             CapHeight=_ASCENT,
             StemV=80,
-            FontFile2=self._pdf.make_stream(program, Length1=len(program)),
+            FontFile2=compressed(self._pdf, program, Length1=len(program)),
         )
         glyphs = Dictionary(
             Type=Name.Font,
@@ -64,10 +69,10 @@ class BlankFont:
             CIDSystemInfo=Dictionary(Registry="Adobe", Ordering="Identity", Supplement=0),
             FontDescriptor=self._pdf.make_indirect(descriptor),
             W=[1, [width for _, width in self._codes]],
-            CIDToGIDMap=self._pdf.make_stream((1).to_bytes(2) * (len(self._codes) + 1)),
+            CIDToGIDMap=compressed(self._pdf, (1).to_bytes(2) * (len(self._codes) + 1)),
         )
         self.dictionary.DescendantFonts = [self._pdf.make_indirect(glyphs)]
-        self.dictionary.ToUnicode = self._pdf.make_stream(self._unicode_map())
+        self.dictionary.ToUnicode = compressed(self._pdf, self._unicode_map())
 
     def _unicode_map(self) -> bytes:
         """A CMap, a small PostScript program that pikepdf has no writer for."""

@@ -41,9 +41,10 @@ def template_files(document: Document, model: Model) -> dict[str, bytes]:
     assert document.origin is not None
     files = {}
     with open_pages(document.origin) as images:
-        for place, page in enumerate(document.pages, 1):
-            number = f"-{place:04}" if len(document.pages) > 1 else ""
-            files[f"{number}.templates.png"] = draw_templates(images[(page.number or place) - 1], page, model)
+        for number, page in document.numbered_pages:
+            if not page.failure:
+                ending = f"-{number:04}" if document.is_paged else ""
+                files[f"{ending}.templates.png"] = draw_templates(images[number - 1], page, model)
     return files
 
 

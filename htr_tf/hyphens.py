@@ -1,0 +1,84 @@
+"""Joins lines. A hyphen at a line's end stays if the language model expects the word to have one."""
+
+import re
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from htr_tf.languages import language_of
+
+if TYPE_CHECKING:
+    from htr_tf.recognition.language import LanguageModel
+
+COMPOUND = (
+    -4.0
+)  # the log chance that a hyphen ties any two words, as in радиус-вектор; see benchmarks.hyphens
+CONTEXT = 40  # characters
+
+# The vowel signs of Bengali, Tamil and Kannada are no letters to `re`.
+_LETTER = r"(?:[^\W_]|[\u0301\u0981-\u09e3\u0b82-\u0bd7\u0c81-\u0ce3])"
+_ENDING = re.compile(rf"({_LETTER}+)([-‐¬\u00ad–])$")
+_OPENING = re.compile(rf"{_LETTER}+-?")
+_NO_SYLLABLE = re.compile("[бвгғджзйкқлмнңпрстфхһцчшщ]+", re.IGNORECASE)
+_CONJUNCTIONS = {"или", "және", "немесе"}  # as in радио- или телепередача
+
+
+def joined(lines: Iterable[str]) -> str:
+    text = ""
+    for line in filter(None, lines):
+        cut, between = joint(text, line) if text else (0, "")
+        text = text[: len(text) - cut] + between + line
+    return text
+
+
+def joint(before: str, after: str) -> tuple[int, str]:
+    """How many characters to cut from the end of a line, and what to put between it and the next."""
+    before = before[-CONTEXT:]
+    ending, opening = _ENDING.search(before), _OPENING.match(after)
+    if not ending or not opening:
+        return 0, " "
+    left, mark, right = ending[1], ending[2], opening[0]
+    if mark in "¬\u00ad":
+        return 1, ""
+    # No word is broken beside a digit, or before a capital (Усть-Каменогорск).
+    is_compound = left[-1].isdigit() or right[0].isdigit() or (right[0].isupper() and not left.isupper())
+    is_shortened = any(map(_NO_SYLLABLE.fullmatch, (left, right)))  # as in пр-во
+    if is_compound or is_shortened or mark == "–":
+        return 0, ""
+    if right == "и" or (right in _CONJUNCTIONS and left.endswith("о")):
+        return 0, " "
+    return int(hyphen_odds(before[:-1], right) < 0), ""
+
+
+def hyphen_odds(before: str, right: str) -> float:
+    """The log of how much likelier the text goes on with a hyphen than without."""
+    from htr_tf.recognition.language import fold
+
+    model = _language_model(language_of(before + right))
+
+    def follow(state: int, text: str) -> tuple[float, int]:
+        total = 0.0
+        for character in fold(text):
+            log_chance, state = model.step(state, character)
+            total += log_chance
+        return total, state
+
+    state, rest = follow(model.after(""), before)[1], right if right.endswith("-") else f"{right} "
+    known, two_words, one_word = (follow(state, mark + rest)[0] for mark in ("-", " ", ""))
+    return max(known, two_words + COMPOUND) - one_word
+
+
+@cache
+def _language_model(language: str | None) -> "LanguageModel":
+    from htr_tf.models import DEFAULT_MODEL, LANGUAGE_FILE, load_model
+
+    name = {"bn-IN": "bengali", "kn-IN": "kannada", "ta-IN": "tamil"}.get(language or "", DEFAULT_MODEL)
+    return _loaded(load_model(name).folder / LANGUAGE_FILE)
+
+
+@cache
+def _loaded(path: Path) -> "LanguageModel":
+    from htr_tf.recognition.language import LanguageModel
+
+    return LanguageModel(path)
