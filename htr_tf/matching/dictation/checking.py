@@ -14,7 +14,7 @@ from htr_tf.matching.dictation.letters import Letters
 from htr_tf.matching.dictation.likelihood import likelihood, stacked
 from htr_tf.matching.dictation.marks import Finding, MarkJudge
 from htr_tf.matching.dictation.slips import kind_of
-from htr_tf.matching.dictation.spelling import as_dictated, weigh
+from htr_tf.matching.dictation.spelling import Hand, Spelt, as_dictated
 from htr_tf.matching.dictation.stretches import Part, Stretch, pair_leftovers, stretches_of
 from htr_tf.matching.dictation.text import DictatedWord, context_of, words_of
 from htr_tf.reader import Reader
@@ -23,10 +23,11 @@ MAX_WORDS = 3000
 LONGEST_WORD = 60
 LEAST_FOUND = 0.3  # of the text's words or of the page's, whichever are fewer
 NEVER = np.inf
+USUAL = -2.0  # the evidence for a mistake that right words may show
 
 # The evidence at which a difference is listed, and is sure. Set on half of `benchmarks.dictation`.
 THRESHOLDS = {
-    "spelling": (3.0, 6.0),
+    "spelling": (-0.3, 3.6),
     "joined": (3.5, 6.5),
     "split": (3.5, 6.5),
     "hyphen": (3.5, 6.5),
@@ -77,7 +78,6 @@ class Dictation:
 class _Comparison:
     def __init__(self, words: list[DictatedWord], ink: PageInk, letters: Letters, stretches: list[Stretch]):
         self._words, self._ink, self._letters, self._stretches = words, ink, letters, stretches
-        self._judge = MarkJudge(ink, letters)
         self._places = {one.word: place for place, one in enumerate(stretches) if one.word is not None}
         self.covers = min(self._places), max(self._places)
         parts = [part for stretch in stretches for part in stretch.parts]
@@ -88,46 +88,76 @@ class _Comparison:
                 self._polygons.update(zip(own, polygons, strict=True))
 
     def differences(self) -> list[Difference]:
-        found = [*self._in_words(), *self._left_out(), *self._added()]
-        capitals = [one for one in found if one.kind == "capital"]
-        if len(capitals) > max(len(self._places) / 4, 3):  # the page is in block capitals
-            found = [one for one in found if one.kind != "capital"]
+        misspelt = list(self._spellings())
+        found = [*misspelt, *self._marks(), *self._left_out({one.word for one in misspelt}), *self._added()]
         return sorted(found, key=lambda difference: difference.word)
 
-    def _in_words(self) -> Iterator[Difference]:
-        for stretch, following in zip(self._stretches, [*self._stretches[1:], None], strict=True):
-            if stretch.word is None:
-                continue
-            word, end = self._words[stretch.word], stretch.parts[-1]
-            own = [*self._spelling(word, stretch), *self._judge.within(word, stretch)]
-            for finding in [*own, *self._judge.capital(word, stretch)]:
-                yield from self._listed(finding, stretch.word, self._outline(*stretch.parts[:1]))
-            start = following.parts[0] if following else None
-            if following and start and following.word == stretch.word + 1:
-                for finding in self._judge.joined(word, self._words[following.word], end, start):
-                    yield from self._listed(finding, stretch.word, self._outline(end, start))
-            # Beside a word that is added or left out, a mark may be that word's.
-            is_in_step = following is not None and following.word == stretch.word + 1
-            if is_in_step or stretch.word == len(self._words) - 1:
-                for finding in self._judge.punctuation(word, end, start):
-                    yield from self._listed(finding, stretch.word, self._outline(end))
-
-    def _spelling(self, word: DictatedWord, stretch: Stretch) -> Iterator[Finding]:
-        expected = self._letters.fold(word.text)
-        if self._letters.knows(expected):
-            weighed = weigh(expected, stretch.views(self._ink, self._letters), self._letters)
-            written = as_dictated(weighed.written, word.text, self._letters)
-            yield Finding(
-                kind_of(expected, weighed.written), word.text, written, weighed.evidence, "spelling"
+    def _marks(self) -> Iterator[Difference]:
+        """What a fifth of the page's words show is a trait of the hand: tight spacing, or block capitals."""
+        findings = list(self._findings())
+        for kind in ("joined", "split", "hyphen", "capital", "punctuation"):
+            own = [each for each in findings if each[0].kind == kind]
+            evidence = [finding.evidence for finding, _, _ in own]
+            usual = (
+                np.quantile(evidence + [USUAL] * 5, 0.8) if kind in ("joined", "split", "capital") else USUAL
             )
+            for finding, word, parts in own:
+                lessened = finding._replace(evidence=finding.evidence - max(usual - USUAL, 0))
+                yield from self._listed(lessened, word, self._outline(*parts))
 
-    def _left_out(self) -> Iterator[Difference]:
+    def _findings(self) -> Iterator[tuple[Finding, int, list[Part]]]:
+        judge = MarkJudge(self._ink, self._letters)
+        for stretch, following in zip(self._stretches, [*self._stretches[1:], None], strict=True):
+            if (place := stretch.word) is None:
+                continue
+            word, end, start = (
+                self._words[place],
+                stretch.parts[-1],
+                following.parts[0] if following else None,
+            )
+            for finding in (*judge.within(word, stretch), *judge.capital(word, stretch)):
+                yield finding, place, stretch.parts[:1]
+            # Beside a word that is added or left out, a mark may be that word's.
+            is_in_step = following is not None and following.word == place + 1
+            if start and is_in_step:
+                for finding in judge.joined(word, self._words[place + 1], end, start):
+                    yield finding, place, [end, start]
+            if is_in_step or place == len(self._words) - 1:
+                for finding in judge.punctuation(word, end, start):
+                    yield finding, place, [end]
+
+    def _spellings(self) -> Iterator[Difference]:
+        letters = self._letters
+        folded = {word: letters.fold(self._words[word].text) for word in self._places}
+        known = {
+            word: self._stretches[place]
+            for word, place in self._places.items()
+            if letters.knows(folded[word])
+        }
+        hand = Hand(
+            [
+                Spelt(folded[word], one.views(self._ink, letters), one.is_crowded)
+                for word, one in known.items()
+            ],
+            letters,
+        )
+        for number, (word, stretch) in enumerate(known.items()):
+            weighed, text = hand.weigh(number), self._words[word].text
+            kind, written = (
+                kind_of(folded[word], weighed.written),
+                as_dictated(weighed.written, text, letters),
+            )
+            finding = Finding(kind, text, written, weighed.evidence, "spelling")
+            yield from self._listed(finding, word, self._outline(stretch.parts[0]))
+
+    def _left_out(self, misspelt: set[int]) -> Iterator[Difference]:
         for before, after in pairwise([-1, *sorted(self._places), len(self._words)]):
             one, other = (self._places.get(word) for word in (before, after))
             end = self._stretches[one].parts[-1] if one is not None else None
             start = self._stretches[other].parts[0] if other is not None else None
             # At a line's end, or across a wide gap, the word may be there and have been overlooked.
             sure = bool(end and start and other == (one or 0) + 1 and self._are_close(end, start))
+            sure = sure and not misspelt & {before, after}  # they may have taken its ink
             for word in range(before + 1, after):
                 text, context = self._words[word].text, context_of(self._words, word)
                 yield Difference(text, "", sure, self._gap(end, start), "left out", word, context)

@@ -1,10 +1,8 @@
-"""The slips that pupils make, and how much less likely any other change of a letter is."""
+"""The slips that pupils make."""
 
 from itertools import permutations
 
 from rapidfuzz.distance import Levenshtein
-
-UNUSUAL = 1.0  # the cost of a change that is no common slip; one that is costs nothing
 
 _GROUPS = {
     "kazakh letter": "әа әе ғг қк қх ңн өо ұу үу ұү һх іи іы",
@@ -19,10 +17,9 @@ KIND_OF_CHANGE = {
 _SILENT = "ьъйтдлвыі"
 
 
-def cost_of(old: str, new: str, neighbours: str) -> float:
+def is_slip(old: str, new: str, neighbours: str) -> bool:
     """Either letter may be empty."""
-    is_slip = (old, new) in KIND_OF_CHANGE if old and new else old + new in _SILENT + neighbours
-    return 0.0 if is_slip else UNUSUAL
+    return (old, new) in KIND_OF_CHANGE if old and new else old + new in _SILENT + neighbours
 
 
 def kind_of(expected: str, written: str) -> str:

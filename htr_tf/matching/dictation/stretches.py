@@ -28,12 +28,18 @@ class Part:
     last: int
     start: float = 0
     end: float = 0
+    touches_before: bool = False  # with no space between
+    touches_after: bool = False
 
 
 @dataclass(eq=False)
 class Stretch:
     word: int | None  # among the dictated ones
     parts: list[Part] = field(default_factory=list)  # two, where it is broken across lines
+
+    @property
+    def is_crowded(self) -> tuple[bool, bool]:
+        return self.parts[0].touches_before, self.parts[-1].touches_after
 
     def views(self, ink: PageInk, letters: Letters) -> list[np.ndarray]:
         """Its folded frames in each view."""
@@ -56,6 +62,7 @@ def stretches_of(ink: PageInk, words: list[DictatedWord], letters: Letters) -> l
             _take_in(parts, Part(number, frame, frame), spaces)
         for (_, one), (_, other) in pairwise(parts):
             one.end = other.start = _border(one, other, spaces)
+            one.touches_after = other.touches_before = spaces[one.last : other.first].max(initial=0) < SPACE
         if parts:
             parts[-1][1].end = len(output) - 1
         for word, part in parts:
