@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from htr_tf.corpora.samples import SPLITS, Sample, Split
 
@@ -37,7 +37,7 @@ def leaked(copies: list[list[Sample]]) -> dict[str, str]:
     return {each.name: kept.name for kept, group in held_out for each in group if rank(each) < rank(kept)}
 
 
-def assign_splits(samples: list[Sample], seed: int, twins: list[list[Sample]]) -> None:
+def assign_splits(samples: list[Sample], seed: int, twins: Sequence[list[Sample]] = ()) -> None:
     own = {subset: split_of(subset) for subset in {sample.subset for sample in samples}}
     for sample in samples:
         sample.split = own[sample.subset] or "train"
@@ -46,7 +46,7 @@ def assign_splits(samples: list[Sample], seed: int, twins: list[list[Sample]]) -
     _hold_out([sample for sample in samples if sample.split == "train"], missing, seed, twins)
 
 
-def _hold_out(pool: list[Sample], splits: list[Split], seed: int, twins: list[list[Sample]]) -> None:
+def _hold_out(pool: list[Sample], splits: list[Split], seed: int, twins: Sequence[list[Sample]]) -> None:
     by_group = len({sample.group for sample in pool} - {""}) >= MIN_GROUPS
     own_keys = {sample.name: (by_group and sample.group) or sample.name for sample in pool}
     ties = ([own_keys[each.name] for each in group if each.name in own_keys] for group in twins)
