@@ -34,7 +34,7 @@ THRESHOLDS = {
     "capital": (3.5, 6.0),
     "punctuation": (3.5, 6.5),
     "mark at the edge": (5.5, NEVER),  # the line may have been cut short of it
-    "added": (0.6, 0.95),  # the chance of its reading
+    "added": (0.35, 0.9),  # the chance of a letter of its reading
 }
 
 
@@ -174,9 +174,10 @@ class _Comparison:
                 views = stretch.views(self._ink, self._letters)
                 reading = self._letters.reading(views[0])
                 if reading.isalpha() and not self._ink.lines[part.line].is_struck(part.first, part.last):
-                    chance = float(np.exp(likelihood(self._letters.classes(reading), stacked(views))).mean())
+                    fits = likelihood(self._letters.classes(reading), stacked(views))
+                    chance = float(np.exp(fits / len(reading)).mean())
                     # A lone letter is too often a blot, or the end of a neighbour.
-                    finding = Finding("added", "", reading, chance * (0.9 if len(reading) == 1 else 1))
+                    finding = Finding("added", "", reading, chance if len(reading) > 1 else chance - 0.4)
                     yield from self._listed(finding, before, self._outline(part))
 
     def _listed(self, finding: Finding, word: int, polygon: Polygon) -> Iterator[Difference]:

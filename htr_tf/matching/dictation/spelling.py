@@ -101,8 +101,11 @@ class Hand:
         for gains, length, choices in ways[: 2 + (len(word) > 1)]:
             for place, index in np.argwhere(gains > FAINTEST).tolist():
                 old, new = word[place : place + length], choices[index]
-                at_ends = (place == 0 and is_crowded[0]) or (place + length == len(word) and is_crowded[1])
-                if new != old and (not new or new in rivals) and not (at_ends and len(old) != len(new)):
+                changed = word[:place] + new + word[place + length :]
+                is_borrowed = (changed == new + word and is_crowded[0]) or (
+                    changed == word + new and is_crowded[1]
+                )
+                if new != old and (not new or new in rivals) and not is_borrowed:
                     neighbours = word[:place][-1:] + word[place + length :][:1]
                     yield _Change(place, old, new, float(gains[place, index]), is_slip(old, new, neighbours))
 
