@@ -1,152 +1,108 @@
 """Puts readings and their places together as a Page, in pixels of the image that the user gave."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 import shapely
 
-from htr_tf.document import Cell, Line, Page, Polygon, Region, Word
-from htr_tf.geometry.boxes import text_score
+from htr_tf.document import Cell, Line, Page, Region, Word
+from htr_tf.geometry.blocks import MAIN, Block
+from htr_tf.geometry.boxes import Initial, Leader
+from htr_tf.geometry.frames import Frame
+from htr_tf.geometry.pixels import OTHER_HUE, hues, ink_colours
 from htr_tf.geometry.strips import Strip
-from htr_tf.layout.blocks import MAIN, MARGIN, STAMP, Block
+from htr_tf.layout.attachments import hosts
 from htr_tf.layout.paragraphs import paragraph_starts
 from htr_tf.recognition.reading import Reading
 
-SURE_BOX = 0.8  # the detector's score
-VERY_SURE_BOXES = 0.88
-SURE_TEXT = 0.4  # the recogniser's confidence
-# Regions of other types are dropped when nothing in them can be read.
-WORDLESS_ZONES = ("GraphicZone", "StampZone", "SealZone", "MusicZone", "DropCapitalZone")
+LIKELY = 0.75  # the chance of being writing, with half of the recogniser's confidence added
+LEADER = "..."
 
 
 @dataclass(frozen=True)
-class ReadBlock:
-    block: Block
-    lines: list[tuple[Strip, Reading]]  # those that hold writing
+class ReadLine:
+    strip: Strip
+    reading: Reading
+    colours: list[str | None]  # of its words
 
 
-@dataclass(frozen=True)
-class Frame:
-    """How the page that was read, cleaned and turned upright, lies in the original image."""
+def with_colours(
+    strips: Sequence[Strip], readings: Sequence[Reading], crops: Sequence[np.ndarray]
+) -> list[ReadLine]:
+    """Words whose ink differs from that of most get its colour."""
+    inks = [
+        ink_colours(crop, [word.span for word in reading.words])
+        for crop, reading in zip(crops, readings, strict=True)
+    ]
+    all_inks = np.concatenate([np.zeros((0, 3)), *inks])
+    usual = np.median(hues(all_inks), axis=0) if len(all_inks) else 1
 
-    size: tuple[int, int]  # of the original, (width, height)
-    cleaned_size: tuple[int, int]  # before turning
-    rotation: int = 0
+    def named(ink: np.ndarray) -> str | None:
+        return (
+            "#" + bytes(ink.astype(np.uint8)).hex() if np.abs(hues(ink) - usual).max() > OTHER_HUE else None
+        )
 
-    @classmethod
-    def between(cls, original: np.ndarray, cleaned: np.ndarray, rotation: int = 0) -> "Frame":
-        return cls((original.shape[1], original.shape[0]), (cleaned.shape[1], cleaned.shape[0]), rotation)
-
-    def polygon(self, points: np.ndarray) -> Polygon:
-        (x, y), (width, height) = points.T, self.cleaned_size
-        x, y = {0: (x, y), 90: (y, height - x), 180: (width - x, height - y), 270: (width - y, x)}[
-            self.rotation
-        ]
-        original = np.stack([x, y], axis=1) * self.size / self.cleaned_size
-        return [(x, y) for x, y in np.clip(original.round(), 0, self.size).astype(int).tolist()]
+    colours = [list(map(named, own)) for own in inks]
+    return list(map(ReadLine, strips, readings, colours))
 
 
-def is_writing(strip: Strip, reading: Reading, block: Block) -> bool:
-    """False for a paper edge, a rule or a smudge: no letter or digit, or neither network is sure of it."""
+def is_writing(line: ReadLine, block: Block) -> bool:
+    """False for a paper edge, a rule or a smudge: it has no letter or digit, or is unlikely."""
+    strip, reading = line.strip, line.reading
     if block.cells or not strip.boxes:  # a lone dash or plus is an entry
         return bool(reading.text)
-    if block.type in ("GraphicZone", "MusicZone"):  # hatching and staves look like words to the detector
-        looks_written = text_score(strip.boxes) > VERY_SURE_BOXES
-    else:
-        looks_written = max(box.score for box in strip.boxes) > SURE_BOX
-    return (looks_written or reading.confidence > SURE_TEXT) and any(
-        character.isalnum() for character in reading.text
-    )
+    if isinstance(strip.boxes[0], Initial):
+        return len(reading.text) == 1 and reading.text.isalpha()
+    chance = max(box.chance for box in strip.boxes)
+    if block.type in ("GraphicZone", "MusicZone"):  # hatching and staves look like words
+        chance *= 0.6
+    return chance + reading.confidence / 2 > LIKELY and any(map(str.isalnum, reading.text))
 
 
-def with_red_notes(blocks: list[ReadBlock], red: list[ReadBlock]) -> list[ReadBlock]:
-    """Legible red writing joins its stamp, or else forms notes: before the text if above it, or after."""
-    top = min((strip.baseline[:, 1].mean() for block in blocks for strip, _ in block.lines), default=0)
-    above, others = ReadBlock(Block(MARGIN, []), []), ReadBlock(Block(MARGIN, []), [])
-    for strip, reading in (line for block in red for line in block.lines):
-        # Ticks and underlinings look like single letters; a mark such as 5 is a digit.
-        is_text = sum(map(str.isalnum, reading.text)) > 2 or any(map(str.isdigit, reading.text))
-        if is_text and (reading.confidence > SURE_TEXT or text_score(strip.boxes) > VERY_SURE_BOXES):
-            middle = strip.baseline.mean(axis=0)
-            note = above if middle[1] < top - strip.height / 2 else others
-            (_stamp_at(blocks, middle) or note).lines.append((strip, reading))
-    return [above, *blocks, others]
-
-
-def with_ring(blocks: list[ReadBlock], ring: ReadBlock) -> list[ReadBlock]:
-    """A ring takes in what it encloses. It joins the stamp around it, or precedes the text beneath it."""
-    if not ring.lines:
-        return blocks
-    if (rim := ring.block.polygon) is not None:
-        within = [other for other in blocks if not other.block.cells and _lies_within(other, rim)]
-        ring = ReadBlock(ring.block, ring.lines + [line for other in within for line in other.lines])
-        blocks = [other for other in blocks if not any(other is inner for inner in within)]
-    points = np.concatenate([strip.baseline for strip, _ in ring.lines])
-    (left, top), (right, _) = points.min(axis=0), points.max(axis=0)
-    # The layout network takes an arc of letters for an ornament.
-    hull = shapely.multipoints(points).convex_hull.buffer(2 * ring.lines[0][0].height)
-    around = shapely.get_coordinates(hull)
-    stamp = _stamp_at(blocks, points.mean(axis=0))
-    blocks = [one for one in blocks if one.lines or one is stamp or not _lies_within(one, around)]
-    if stamp:
-        return [ReadBlock(stamp.block, ring.lines + stamp.lines) if one is stamp else one for one in blocks]
-    for index, other in enumerate(blocks):
-        baselines = [strip.baseline for strip, _ in other.lines]
-        is_beneath = all(line[:, 1].mean() > top for line in baselines)
-        if is_beneath and any(line[0, 0] < right and line[-1, 0] > left for line in baselines):
-            return [*blocks[:index], ring, *blocks[index:]]
-    return [*blocks, ring]
-
-
-def _stamp_at(blocks: list[ReadBlock], point: np.ndarray) -> ReadBlock | None:
-    for read in blocks:
-        outline = read.block.polygon if read.block.type == STAMP else None
-        if outline is not None and cv2.pointPolygonTest(outline.astype(np.float32), point, False) > 0:
-            return read
-    return None
-
-
-def _lies_within(read: ReadBlock, outline: np.ndarray) -> bool:
-    middles = [strip.baseline.mean(axis=0) for strip, _ in read.lines]
-    if read.block.polygon is not None:
-        middles.append(read.block.polygon.mean(axis=0))
-    return all(cv2.pointPolygonTest(outline.astype(np.float32), point, False) > 0 for point in middles)
-
-
-def assemble_page(blocks: Sequence[ReadBlock], frame: Frame, number: int) -> Page:
+def assemble_page(blocks: Mapping[Block, list[ReadLine]], frame: Frame, number: int) -> Page:
     regions: list[Region] = []
-    for read in blocks:
-        is_picture = read.block.polygon is not None and read.block.type.startswith(WORDLESS_ZONES)
-        if read.lines or is_picture:
-            regions.append(_region(read, frame, f"p{number}_r{len(regions) + 1}"))
+    for block, lines in blocks.items():
+        if lines or block.is_picture:
+            regions.append(_region(block, lines, frame, f"p{number}_r{len(regions) + 1}"))
     return Page(*frame.size, regions, frame.rotation)
 
 
-def _region(read: ReadBlock, frame: Frame, name: str) -> Region:
-    block = read.block
+def _region(block: Block, read: list[ReadLine], frame: Frame, name: str) -> Region:
     places = {line[0]: (cell.row, cell.column) for cell in block.cells for line in cell.lines}
-    lines = []
-    for place, (strip, reading) in enumerate(read.lines, 1):
-        line = Line(f"{name}_l{place}", "", frame.polygon(strip.polygon), frame.polygon(strip.baseline))
-        line.cell = places[strip.boxes[0]] if places else None
-        lines.append(fill_line(line, strip, reading, frame))
-    if block.type.startswith(MAIN):
-        for start in paragraph_starts([list(strip.boxes) for strip, _ in read.lines]):
-            lines[start].starts_paragraph = True
+    is_text = block.type.startswith(MAIN) and all(line.strip.boxes for line in read)
+    joins = hosts([list(line.strip.boxes) for line in read]) if is_text else {}
+    # A remark in another ink is no part of the text.
+    joins = {guest: host for guest, host in joins.items() if _may_join(read[guest], read[host])}
+    lines: list[Line] = []
+    chains = []
+    for place, own in enumerate(read):
+        if place not in joins:
+            strip = own.strip
+            outline, baseline = frame.polygon(strip.polygon), frame.polygon(strip.baseline)
+            line = Line(f"{name}_l{len(lines) + 1}", "", outline, baseline)
+            line.cell = places[strip.boxes[0]] if places else None
+            lines.append(fill_line(line, own, frame, [read[at] for at in joins if joins[at] == place]))
+            chains.append(list(strip.boxes))
+    for start in paragraph_starts(chains) if is_text else ():
+        lines[start].starts_paragraph = True
     if block.polygon is None:
-        corners = np.concatenate([line.polygon for line in lines]).astype(np.int32)
+        corners = np.concatenate([frame.polygon(line.strip.polygon) for line in read]).astype(np.int32)
         polygon = [(x, y) for x, y in cv2.convexHull(corners)[:, 0].tolist()]
     elif block.cells or not lines:
         polygon = frame.polygon(block.polygon)
     else:
-        polygon = frame.polygon(_enclosing(block.polygon, [strip for strip, _ in read.lines]))
+        polygon = frame.polygon(_enclosing(block.polygon, [line.strip for line in read]))
     cells = [
         Cell(cell.row, cell.column, frame.polygon(cell.polygon), cell.row_span, cell.column_span)
         for cell in block.cells
     ]
     return Region(name, block.type, polygon, lines, cells)
+
+
+def _may_join(guest: ReadLine, host: ReadLine) -> bool:
+    return isinstance(guest.strip.boxes[0], Initial) or not any(guest.colours) or all(host.colours)
 
 
 def _enclosing(outline: np.ndarray, strips: Sequence[Strip]) -> np.ndarray:
@@ -163,18 +119,36 @@ def _enclosing(outline: np.ndarray, strips: Sequence[Strip]) -> np.ndarray:
     return shapely.get_coordinates(whole.exterior.simplify(slack / 2))[:-1]
 
 
-def fill_line(line: Line, strip: Strip, reading: Reading, frame: Frame) -> Line:
-    """Gives a line its text and words."""
-    polygons = strip.word_polygons([word.span for word in reading.words])
-    line.text, line.confidence = reading.text, round(reading.confidence, 4)
-    line.words = [
-        Word(
-            f"{line.id}_w{place}",
-            word.text,
-            frame.polygon(polygon),
-            round(word.confidence, 4),
-            word.alternatives,
-        )
-        for place, (word, polygon) in enumerate(zip(reading.words, polygons, strict=True), 1)
+def fill_line(line: Line, read: ReadLine, frame: Frame, guests: Sequence[ReadLine] = ()) -> Line:
+    """Gives a line its text and words, with those that were inserted above it and its initial."""
+    strip, words = read.strip, _words(read, frame)
+    spans = strip.along(np.reshape([word.span for word in read.reading.words], (-1, 2)))
+    gaps = np.array([0, *(spans[:-1, 1] + spans[1:, 0]) / 2, strip.length])
+    additions = [
+        (box.centre, [Word("", LEADER, frame.polygon(box.corners), 1.0)])
+        for box in strip.boxes
+        if isinstance(box, Leader) and words
     ]
+    for guest in guests:
+        if isinstance(guest.strip.boxes[0], Initial):
+            letter = guest.reading.text.upper()
+            others = [letter + other for other in words[0].alternatives]
+            words[0] = replace(words[0], text=letter + words[0].text, alternatives=others)
+        else:
+            additions.append((guest.strip.baseline.mean(axis=0), _words(guest, frame)))
+    alongs = [strip.places(middle[None])[0, 0] for middle, _ in additions]
+    for place in np.argsort(alongs)[::-1]:
+        at = int(np.abs(gaps - alongs[place]).argmin())
+        words[at:at] = additions[place][1]
+    line.words = [replace(word, id=f"{line.id}_w{place}") for place, word in enumerate(words, 1)]
+    line.text = " ".join(word.text for word in words) if guests or additions else read.reading.text
+    line.confidence = round(read.reading.confidence, 4)
     return line
+
+
+def _words(read: ReadLine, frame: Frame) -> list[Word]:
+    polygons = read.strip.word_polygons([word.span for word in read.reading.words])
+    return [
+        Word("", word.text, frame.polygon(polygon), round(word.confidence, 4), word.alternatives, colour)
+        for word, polygon, colour in zip(read.reading.words, polygons, read.colours, strict=True)
+    ]

@@ -27,6 +27,10 @@ def unread_ink(polygon: Polygon) -> PageWarning:
     return PageWarning("unread_ink", message("some ink that may be writing was not read"), polygon)
 
 
+def struck_out(polygon: Polygon) -> PageWarning:
+    return PageWarning("struck_out", message("a word that is struck out was not read"), polygon)
+
+
 def poor_reading(page: Page) -> list[PageWarning]:
     chances = [word.confidence for word in page.words if word.confidence is not None]
     if len(chances) < FEWEST_WORDS or np.mean(chances) >= POOR:

@@ -1,30 +1,35 @@
 """A page's lines before they are read."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 
-from htr_tf.assembly import Frame, ReadBlock, assemble_page, is_writing, with_red_notes, with_ring
+from htr_tf import doubts
+from htr_tf.assembly import ReadLine, assemble_page, fill_line, is_writing, with_colours
 from htr_tf.document import Page, PageWarning
+from htr_tf.geometry.blocks import MAIN, Block
+from htr_tf.geometry.blots import Blots
+from htr_tf.geometry.boxes import CurvePiece, Initial
+from htr_tf.geometry.frames import Frame
+from htr_tf.geometry.pixels import covered, whitened
 from htr_tf.geometry.strips import Strip
-from htr_tf.layout.blocks import Block
+from htr_tf.layout.tables.ruling import erase
 from htr_tf.models import Model
+from htr_tf.preparing.cleaning import clean_page
+from htr_tf.preparing.colours import without_red_marks
+from htr_tf.preparing.page import PreparedPage
+from htr_tf.recognition.inputs import framed
 from htr_tf.recognition.reading import Reading
 
 
 @dataclass(frozen=True, eq=False)
-class CutBlock:
-    block: Block
-    strips: list[Strip]
-    crops: list[np.ndarray]
-
-    @classmethod
-    def of(cls, block: Block, page: np.ndarray) -> "CutBlock":
-        strips = [Strip.along_words(line) for line in block.lines]
-        if not block.cells:
-            strips = [strip.with_closing_mark(page) for strip in strips]
-        return cls(block, strips, [strip.cut(page) for strip in strips])
+class CutLine:
+    strip: Strip
+    crop: np.ndarray  # as the recogniser gets it
+    column: Hashable = None  # what it shares with the others of its table's column
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,47 +37,91 @@ class Segmentation:
     """Needs no recogniser: whoever has a reading for each of its strips can make a Page of it."""
 
     frame: Frame
+    lines: list[CutLine]  # in reading order, also those that may prove not to be writing
     model: Model  # that is to read it
-    blocks: list[CutBlock]
-    red_notes: list[CutBlock] = field(default_factory=list)
-    rings: list[CutBlock] = field(default_factory=list)
     warnings: list[PageWarning] = field(default_factory=list)
+    blocks: list[Block] = field(default_factory=list)  # that hold the lines, if we found them
+    blots: Blots | None = None  # all the page's ink
+    given: Page | None = None  # that holds the lines, if they were imported or drawn
+
+    @classmethod
+    def of_blocks(cls, blocks: list[Block], page: np.ndarray, prepared: PreparedPage) -> Self:
+        """`page` is the prepared one without its tables' rules."""
+        initials = [box.corners for box in prepared.boxes if isinstance(box, Initial)]
+        plain = whitened(page, covered(page, initials)) if initials else page
+        lines = []
+        for place, block in enumerate(blocks):
+            columns = {line[0]: (place, cell.column) for cell in block.cells for line in cell.lines}
+            for line in block.lines:
+                strip = Strip.along_words(line)
+                if isinstance(line[0], Initial):
+                    picture = whitened(page, ~covered(page, initials))
+                else:
+                    picture = prepared.rings.picture if isinstance(line[0], CurvePiece) else plain
+                    strip = strip if block.cells else strip.with_closing_mark(picture)
+                lines.append(CutLine(strip, strip.cut(picture), columns.get(line[0])))
+        return cls(prepared.frame, lines, prepared.model, prepared.warnings, blocks, prepared.blots)
+
+    @classmethod
+    def of_crop(cls, image: np.ndarray, model: Model) -> Self:
+        """The image is one line, word or letter."""
+        line = CutLine(Strip.whole(image), framed(image))
+        return cls(Frame.between(image, image), [line], model, blocks=[Block(MAIN, [[]])])
+
+    @classmethod
+    def of_page(cls, given: Page, image: np.ndarray, model: Model) -> Self:
+        """The lines of an imported or hand-drawn page, without the marks and rules that ours lose too."""
+        page = clean_page(image)
+        size = (given.width or image.shape[1], given.height or image.shape[0])
+        frame = replace(Frame.between(image, page), size=size)
+        scale = np.divide(frame.cleaned_size, size)
+        placed = [
+            (Strip.of_line(line, scale), line.cell and (place, line.cell[1]))
+            for place, region in enumerate(given.regions)
+            for line in region.lines
+            if line.polygon or line.baseline
+        ]
+        page = without_red_marks(page, [strip.as_box() for strip, _ in placed])
+        cells = [cell.polygon * scale for region in given.regions for cell in region.cells if cell.polygon]
+        if cells and placed:
+            width = float(np.median([strip.height for strip, _ in placed])) / 8
+            sides = [np.array(side) for cell in cells for side in zip(cell, np.roll(cell, 1, 0), strict=True)]
+            for down in (True, False):
+                own = [(side, width) for side in sides if np.ptp(side, axis=0).argmax() == down]
+                erase(page, own, down=down)
+        lines = [CutLine(strip, strip.cut(page), column) for strip, column in placed]
+        return cls(frame, lines, model, given=given)
 
     @property
     def strips(self) -> list[Strip]:
-        """All lines in reading order, also those that may prove not to be writing."""
-        return [strip for cut in self._all for strip in cut.strips]
+        return [line.strip for line in self.lines]
 
     @property
     def columns(self) -> list[Hashable]:
-        """For each strip, what it shares with the others of its table's column, or None."""
-        columns: list[Hashable] = []
-        for place, cut in enumerate(self._all):
-            cells = [(place, cell.column) for cell in cut.block.cells for _ in cell.lines]
-            columns += cells or [None] * len(cut.strips)
-        return columns
+        return [line.column for line in self.lines]
 
     def crops(self) -> list[np.ndarray]:
-        """The strips' pictures, as the recogniser gets them."""
-        return [crop for cut in self._all for crop in cut.crops]
+        return [line.crop for line in self.lines]
 
     def page(self, readings: Sequence[Reading], number: int) -> Page:
-        """From one reading a strip. An empty one leaves its line out."""
-        of_strip = dict(zip(self.strips, readings, strict=True))
-
-        def read(cut: CutBlock) -> ReadBlock:
-            lines = [(strip, of_strip[strip]) for strip in cut.strips if of_strip[strip].text]
-            return ReadBlock(cut.block, [line for line in lines if is_writing(*line, cut.block)])
-
-        blocks = list(map(read, self.blocks))
-        if self.red_notes:
-            blocks = with_red_notes(blocks, list(map(read, self.red_notes)))
-        for ring in self.rings:
-            blocks = with_ring(blocks, read(ring))
-        page = assemble_page(blocks, self.frame, number)
-        page.model, page.warnings = self.model.name, list(self.warnings)
+        """From one reading a strip. An empty one leaves its line out, unless that was given."""
+        lines = iter(with_colours(self.strips, readings, self.crops()))
+        if self.given:
+            page = deepcopy(self.given)
+            for line in page.lines:
+                if line.polygon or line.baseline:
+                    fill_line(line, next(lines), self.frame)
+        else:
+            read = {block: [next(lines) for _ in block.lines] for block in self.blocks}
+            read = {block: [line for line in own if is_writing(line, block)] for block, own in read.items()}
+            page = assemble_page(read, self.frame, number)
+            page.warnings += self._unread(read)
+        page.model, page.warnings = self.model.name, self.warnings + page.warnings
         return page
 
-    @property
-    def _all(self) -> list[CutBlock]:
-        return [*self.blocks, *self.red_notes, *self.rings]
+    def _unread(self, read: dict[Block, list[ReadLine]]) -> list[PageWarning]:
+        if not self.blots:
+            return []
+        outlines = [line.strip.polygon for lines in read.values() for line in lines]
+        outlines += [block.polygon for block in read if block.is_picture and block.polygon is not None]
+        return [doubts.unread_ink(self.frame.polygon(area)) for area in self.blots.writing_beyond(outlines)]

@@ -6,9 +6,9 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from htr_tf.cli.terminal import printable, say
 from htr_tf.errors import HtrError, OutputError, UsageError
 from htr_tf.models import DEFAULT_MODEL, GRAPH_FILE, Model, load_model
+from htr_tf.terminal import printable, say
 from training.chatter import import_quietly
 
 

@@ -11,9 +11,9 @@ import msgspec
 import numpy as np
 import tensorflow as tf
 
-from htr_tf.cli.terminal import progress_bar, say
 from htr_tf.errors import HtrError, UsageError
 from htr_tf.files import replacing
+from htr_tf.terminal import progress_bar, say
 from training.learner import Learner, Loss
 from training.pictures import draw_curves
 from training.progress import Check, Progress

@@ -9,8 +9,8 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from htr_tf.cli.terminal import say
 from htr_tf.errors import HtrError, OutputError
+from htr_tf.terminal import say
 from training.chatter import import_quietly
 from training.run_folder import claim, remove_checkpoints
 from training.settings import DEFAULT_MINUTES, Budget, Settings

@@ -16,9 +16,9 @@ from htr_tf.cli.models import models
 from htr_tf.cli.read import read
 from htr_tf.cli.search import search
 from htr_tf.cli.serve import serve
-from htr_tf.cli.terminal import say
 from htr_tf.cli.train import PASS_THROUGH, train
 from htr_tf.errors import HtrError
+from htr_tf.terminal import say
 from htr_tf.version import VERSION
 
 cli = typer.Typer(

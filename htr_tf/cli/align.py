@@ -7,10 +7,10 @@ import typer
 
 from htr_tf import formats
 from htr_tf.cli.options import with_reading_options
-from htr_tf.cli.terminal import progress_bar, say
 from htr_tf.document import Document
 from htr_tf.errors import InputError, OutputError, UsageError, message
 from htr_tf.options import ReadingOptions
+from htr_tf.terminal import progress_bar, say
 
 if TYPE_CHECKING:
     from htr_tf.batch.outputs import OutputFolder

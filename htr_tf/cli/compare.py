@@ -9,9 +9,9 @@ import typer
 
 from htr_tf.cli import scoring
 from htr_tf.cli.options import with_reading_options
-from htr_tf.cli.terminal import say
 from htr_tf.errors import UsageError
 from htr_tf.options import ReadingOptions
+from htr_tf.terminal import say
 
 SystemsArgument = Annotated[
     list[str],

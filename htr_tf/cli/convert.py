@@ -7,9 +7,9 @@ import typer
 
 from htr_tf import formats
 from htr_tf.batch.exports import Wanted, of_one
-from htr_tf.cli.terminal import check_printable, say, say_warnings, write_result
 from htr_tf.document import Document
 from htr_tf.errors import InputError, OutputError, UsageError
+from htr_tf.terminal import check_printable, say, say_warnings, write_result
 
 
 def convert(

@@ -12,7 +12,6 @@ from PIL import Image
 
 from htr_tf.batch.outputs import FolderError, OutputFolder
 from htr_tf.batch.planning import list_jobs
-from htr_tf.cli.terminal import printable, progress_bar, say, write_result
 from htr_tf.errors import InputError, OutputError
 from htr_tf.images import open_pages
 from htr_tf.matching.dictation import CheckedPage, Dictation, Difference, link_pages, reports
@@ -20,6 +19,7 @@ from htr_tf.matching.dictation.pictures import marked_page
 from htr_tf.matching.dictation.text import read_text
 from htr_tf.options import ReadingOptions
 from htr_tf.reader import Reader
+from htr_tf.terminal import printable, progress_bar, say, write_result
 
 COMMONEST = 10
 

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from htr_tf.cli.options import with_reading_options
-from htr_tf.cli.terminal import check_printable, say
 from htr_tf.errors import UsageError
 from htr_tf.formats import FORMATS, check_combines, find_format
 from htr_tf.options import ReadingOptions
 from htr_tf.paging.selection import Selection
+from htr_tf.terminal import check_printable, say
 
 if TYPE_CHECKING:
     from htr_tf.paging.guarded import GuardedReader

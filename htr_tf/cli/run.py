@@ -11,12 +11,12 @@ from htr_tf.batch.jobs import Job, Performer, Result
 from htr_tf.batch.outputs import FolderError, OutputFolder
 from htr_tf.batch.planning import list_jobs, pending_jobs, stamp_of, stamped
 from htr_tf.cli.tally import Tally
-from htr_tf.cli.terminal import printable, write_result
 from htr_tf.document import Document
 from htr_tf.errors import HtrError, InputError, OutputError, UsageError, cause_of
 from htr_tf.files import Snapshot, file_digest
 from htr_tf.paging.gaps import gap
 from htr_tf.paging.threads import in_order, side_by_side
+from htr_tf.terminal import printable, write_result
 
 
 class Run:

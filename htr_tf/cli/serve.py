@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 from htr_tf.addresses import LOOPBACK
-from htr_tf.cli.terminal import say
 from htr_tf.extras import require_training
 from htr_tf.serving.settings import KEY_VARIABLE, MAX_BODY_MEGABYTES, QUEUE, Settings
+from htr_tf.terminal import say
 
 
 def serve(

@@ -17,8 +17,11 @@ MEAN_RGB = (123.68, 116.78, 103.94)
 BEST_HEIGHT = 30.0  # of a typical word box, in pixels of the graph's input
 PROBE_PIXELS = 450_000
 MAX_PROBE_SCALE = 2.0  # writing that needs more to be seen is too small to read
-MAX_PIXELS = 6_000_000  # bounds the memory of one pass
-MAX_SIDE = 16_000
+MAX_SCALE = 3.3
+MAX_PIXELS = 48_000_000
+MAX_SIDE = 32_000  # OpenCV's warps stop at 32,767
+TILE_PIXELS = 2_500_000  # bounds the network's memory
+TILE_OVERLAP = 64  # rows
 MIN_TILT = np.radians(3)
 CERTAIN = 0.92  # no other scale would score much higher
 WRITING = 0.88  # ornament and ruling, seen close up, score less
@@ -57,8 +60,11 @@ class EastDetector:
         if not set(OUTPUTS) <= set(self._network.getLayerNames()):
             raise ModelError(f"{graph}: not an EAST graph; expected the nodes {' and '.join(OUTPUTS)}")
 
-    def detect(self, image: np.ndarray) -> list[WordBox]:
-        return self._best_pass(image).boxes
+    def detect(self, image: np.ndarray, height: float | None = None) -> list[WordBox]:
+        """The words of the size that shows best, or those of about this height."""
+        if height is None:
+            return self._best_pass(image).boxes
+        return self._run(image, min(BEST_HEIGHT / height, MAX_SCALE, largest_scale(image))).boxes
 
     def steps(self, image: np.ndarray) -> dict[str, np.ndarray]:
         best = self._best_pass(image)
@@ -105,18 +111,30 @@ class EastDetector:
 
     def _run(self, image: np.ndarray, scale: float, angle: float = 0.0) -> Pass:
         canvas, to_image = levelled(image, scale, angle)
+        maps = np.zeros((6, len(canvas) // STRIDE, canvas.shape[1] // STRIDE), np.float32)
+        step = max(TILE_PIXELS // canvas.shape[1] // 32 * 32, 4 * TILE_OVERLAP)
+        for top in range(0, len(canvas), step):
+            first = max(top - TILE_OVERLAP, 0)
+            band = self._maps(canvas[first : top + step + TILE_OVERLAP])[:, (top - first) // STRIDE :]
+            maps[:, top // STRIDE : (top + step) // STRIDE] = band[:, : step // STRIDE]
+        boxes = [box.transformed(to_image) for box in decode_maps(maps[0], maps[1:])]
+        return Pass(boxes, maps[0], to_image, scale)
+
+    def _maps(self, canvas: np.ndarray) -> np.ndarray:
+        """The score, then the geometry."""
         with self._lock:
             self._network.setInput(cv2.dnn.blobFromImage(canvas, mean=MEAN_RGB))
             try:
-                score, geometry = (output[0].copy() for output in self._network.forward(OUTPUTS))
+                return np.concatenate([output[0] for output in self._network.forward(OUTPUTS)])
             except cv2.error as error:
                 raise ModelError(f"{self._graph}: OpenCV cannot run this graph") from error
-        boxes = [box.transformed(to_image) for box in decode_maps(score[0], geometry)]
-        return Pass(boxes, score[0], to_image, scale)
 
 
 def _best_scale(boxes: list[WordBox], image: np.ndarray) -> float:
-    return min(BEST_HEIGHT / text_height(boxes), largest_scale(image))
+    """Dots and specks would ask for any enlargement."""
+    boxes = [box for box in boxes if box.height > BEST_HEIGHT / MAX_SCALE] or boxes
+    most = largest_scale(image, MAX_PIXELS if text_score(boxes) > HOPELESS else 2 * TILE_PIXELS)
+    return min(BEST_HEIGHT / text_height(boxes), MAX_SCALE, most)
 
 
 def _gain(boxes: list[WordBox], image: np.ndarray) -> float:
@@ -128,9 +146,9 @@ def _gain(boxes: list[WordBox], image: np.ndarray) -> float:
     return min(GOOD_INK / max(float(ink), 1), MAX_GAIN)
 
 
-def largest_scale(image: np.ndarray) -> float:
+def largest_scale(image: np.ndarray, pixels: int = MAX_PIXELS) -> float:
     height, width = image.shape[:2]
-    return min((MAX_PIXELS / (height * width)) ** 0.5, MAX_SIDE / max(height, width))
+    return min((pixels / (height * width)) ** 0.5, MAX_SIDE / max(height, width))
 
 
 def levelled(image: np.ndarray, scale: float, angle: float) -> tuple[np.ndarray, np.ndarray]:
@@ -142,7 +160,7 @@ def levelled(image: np.ndarray, scale: float, angle: float) -> tuple[np.ndarray,
     corners = np.array([[0, 0], [width, 0], [width, height], [0, height]]) @ matrix[:, :2].T
     matrix[:, 2] = BORDER - corners.min(axis=0)
     size = [int(-(-(side + 2 * BORDER) // 32) * 32) for side in np.ptp(corners, axis=0)]
-    paper = np.median(scaled[::4, ::4].reshape(-1, 3), axis=0).tolist()
+    paper = np.median(scaled[::8, ::8].reshape(-1, 3), axis=0).tolist()
     canvas = cv2.warpAffine(scaled, matrix, size, borderValue=paper)
     shrinkage = [[image.shape[1] / width], [image.shape[0] / height]]
     return canvas, cv2.invertAffineTransform(matrix) * shrinkage

@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+import shapely
 
 from htr_tf.geometry.boxes import WordBox
 
@@ -54,15 +55,15 @@ def _pieces(cells: np.ndarray, score: np.ndarray) -> list[np.ndarray]:
 
 def _patch_box(points: np.ndarray, score: np.ndarray, geometry: np.ndarray) -> WordBox:
     top, right, bottom, left, angles = geometry
-    angle = -float(np.average(angles, weights=score))  # EAST counts anticlockwise
+    angle = -_mean(angles, score)  # EAST counts anticlockwise
     along, down = np.array([np.cos(angle), np.sin(angle)]), np.array([-np.sin(angle), np.cos(angle)])
     u, v = points @ along, points @ down
     # A cell judges the end that is near it far better than the other one.
-    first = np.average(u - left, weights=score / (left + STRIDE) ** 3)
-    last = np.average(u + right, weights=score / (right + STRIDE) ** 3)
-    core = np.average(v, weights=score)
-    above = max(core - float(np.average(v - top, weights=score)), 1.0)
-    below = max(float(np.average(v + bottom, weights=score)) - core, 1.0)
+    first = _mean(u - left, score / (left + STRIDE) ** 3)
+    last = _mean(u + right, score / (right + STRIDE) ** 3)
+    core = _mean(v, score)
+    above = max(core - _mean(v - top, score), 1.0)
+    below = max(_mean(v + bottom, score) - core, 1.0)
     thickness = len(points) * STRIDE**2 / (np.ptp(u) + STRIDE)
     # A word's loops reach only so far beyond its patch; an end further off is another word's.
     first = first if u.min() - first < MAX_OVERHANG * (above + below) else u.min() - STRIDE
@@ -71,11 +72,22 @@ def _patch_box(points: np.ndarray, score: np.ndarray, geometry: np.ndarray) -> W
     return WordBox(start, end, above, below, min(thickness, above + below), float(score.mean()))
 
 
+def _mean(values: np.ndarray, weights: np.ndarray) -> float:
+    return float(values @ weights / weights.sum())
+
+
 def _suppress_overlaps(boxes: list[WordBox]) -> list[WordBox]:
     if not boxes:
         return []
-    rectangles = [
-        (tuple(box.corners.mean(axis=0)), (box.width, box.height), np.degrees(box.angle)) for box in boxes
-    ]
-    weights = [box.score * box.width * box.x_height for box in boxes]
-    return [boxes[index] for index in sorted(cv2.dnn.NMSBoxesRotated(rectangles, weights, 0, MAX_OVERLAP))]
+    shapes = shapely.polygons([box.corners for box in boxes])
+    weights = np.array([box.score * box.width * box.x_height for box in boxes])
+    pairs = shapely.STRtree(shapes).query(shapes)
+    pairs = pairs[:, weights[pairs[0]] > weights[pairs[1]]]
+    shared = shapely.area(shapely.intersection(*shapes[pairs]))
+    areas = shapely.area(shapes[pairs])
+    is_same = (shared > MAX_OVERLAP * (areas.sum(axis=0) - shared)) | (shared > 0.999 * areas.min(axis=0))
+    dropped: set[int] = set()
+    for strong, weak in sorted(pairs.T[is_same].tolist(), key=lambda pair: -weights[pair[0]]):
+        if strong not in dropped:
+            dropped.add(weak)
+    return [box for index, box in enumerate(boxes) if index not in dropped]

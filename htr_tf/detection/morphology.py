@@ -9,6 +9,7 @@ from htr_tf.detection.east import EastDetector, largest_scale, levelled
 from htr_tf.geometry.boxes import WordBox, text_angle, text_score
 
 TEXT_HEIGHT = 40  # the page is scaled to this, where the kernels' fixed sides suit the writing
+MAX_PIXELS = 6_000_000
 KERNEL_ROWS = 7
 MIN_WORD_KERNEL = 15
 
@@ -58,7 +59,7 @@ class MorphologyDetector:
             nothing = np.zeros((1, 1), np.uint8)
             return _Masks(nothing, nothing, nothing, np.eye(2, 3), 0, 0)
         mean_height = float(np.mean([box.height for box in found]))
-        scale = min(TEXT_HEIGHT / mean_height, largest_scale(image))
+        scale = min(TEXT_HEIGHT / mean_height, largest_scale(image, MAX_PIXELS))
         canvas, to_image = levelled(image, scale, text_angle(found))
         height = mean_height * scale
         grey = cv2.GaussianBlur(cv2.cvtColor(canvas, cv2.COLOR_RGB2GRAY), (3, 3), 0)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -16,9 +17,10 @@ class WordBox:
     above: float  # from the core to the box's top
     below: float
     x_height: float
-    score: float = 1.0
+    score: float = 1.0  # the detector's
+    chance: float = 1.0  # that it is writing
 
-    @property
+    @cached_property
     def width(self) -> float:
         return float(np.hypot(*(self.end - self.start)))
 
@@ -26,22 +28,28 @@ class WordBox:
     def height(self) -> float:
         return self.above + self.below
 
-    @property
+    @cached_property
     def centre(self) -> np.ndarray:
         return (self.start + self.end) / 2
 
-    @property
+    @cached_property
     def angle(self) -> float:
         """In radians, positive when the word runs downhill."""
         across, down = self.end - self.start
         return float(np.arctan2(down, across))
 
-    @property
+    @cached_property
     def corners(self) -> np.ndarray:
         """Clockwise from the top left."""
         down = np.array([-np.sin(self.angle), np.cos(self.angle)])
         top, bottom = -self.above * down, self.below * down
         return np.array([self.start + top, self.end + top, self.end + bottom, self.start + bottom])
+
+    @cached_property
+    def window(self) -> tuple[slice, slice]:
+        """The rows and columns that it touches."""
+        left, top, width, height = cv2.boundingRect(self.corners.clip(0).astype(np.float32))
+        return np.s_[top : top + height, left : left + width]
 
     def transformed(self, matrix: np.ndarray) -> "WordBox":
         """The box after a 2x3 map that turns, scales evenly and shifts."""
@@ -55,10 +63,27 @@ class CurvePiece(WordBox):
     """A short stretch of a word on an arc. It may point any way, and its core is already smooth."""
 
 
+class Leader(WordBox):
+    """Where a row of dots led from one word to the next."""
+
+
+class Initial(WordBox):
+    """A drop capital."""
+
+
+def cut(box: WordBox, start: float, end: float) -> WordBox:
+    """The part between two fractions of its length."""
+    run = box.end - box.start
+    return replace(box, start=box.start + start * run, end=box.start + end * run)
+
+
 def typical(boxes: Sequence[WordBox], values: Sequence[float]) -> float:
     """The median of one value a box, in which long words outweigh specks."""
-    weights = [box.width * box.score for box in boxes]
-    return float(np.quantile(values, 0.5, weights=weights, method="inverted_cdf"))
+    order = np.argsort(values)
+    weights = np.array([box.width * box.score * (not isinstance(box, Leader)) for box in boxes])[
+        order
+    ].cumsum()
+    return float(values[order[weights.searchsorted(weights[-1] / 2)]])
 
 
 def text_height(boxes: Sequence[WordBox]) -> float:
@@ -75,18 +100,17 @@ def text_score(boxes: Sequence[WordBox]) -> float:
 
 def darkness(box: WordBox, page: np.ndarray) -> float:
     """Of a word's ink on a cleaned page, from 0 to 255."""
-    left, top, width, height = cv2.boundingRect(box.corners.clip(0).astype(np.float32))
-    inside = page[top : top + height, left : left + width, 1]
-    return 255 - float(np.percentile(inside, 1)) if inside.size else 0.0
+    inside = page[box.window][..., 1].ravel()
+    return 255 - float(np.partition(inside, len(inside) // 100)[len(inside) // 100]) if inside.size else 0.0
 
 
-def without_faint_marks(boxes: list[WordBox], page: np.ndarray) -> list[WordBox]:
-    """Drops short finds far paler than the writing: a stub of ruling, a fold, ink from the other side."""
-    if not boxes:
-        return []
-    inks = [darkness(box, page) for box in boxes]
-    faint, short = typical(boxes, inks) / 2, 2 * text_height(boxes)
-    return [box for box, ink in zip(boxes, inks, strict=True) if ink >= faint or box.width > short]
+def usual_darkness(boxes: Sequence[WordBox], page: np.ndarray) -> float:
+    some = boxes[:: len(boxes) // 50 + 1]
+    return typical(some, [darkness(box, page) for box in some])
+
+
+def shifted(across: float, down: float) -> np.ndarray:
+    return np.array([[1.0, 0, across], [0, 1, down]])
 
 
 def levelling(angle: float) -> np.ndarray:

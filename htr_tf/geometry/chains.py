@@ -1,6 +1,7 @@
 """Chains word boxes into lines that follow sloping and bent writing. The boxes are roughly level."""
 
 import numpy as np
+import shapely
 
 from htr_tf.geometry.boxes import WordBox, text_height
 
@@ -40,50 +41,52 @@ def span(chain: Chain) -> tuple[float, float]:
     return min(box.start[0] for box in chain), max(box.end[0] for box in chain)
 
 
-def _links(boxes: list[WordBox]) -> list[tuple[int, int]]:
+def _links(boxes: list[WordBox]) -> list[list[int]]:
     """Pairs that could be neighbours in a line, the likeliest first."""
     starts, ends = np.array([box.start for box in boxes]), np.array([box.end for box in boxes])
     centres, heights = (starts + ends) / 2, np.array([box.height for box in boxes])
     usual = text_height(boxes)
     slopes = _local_slopes(centres, ends - starts, usual)
     is_mark = (ends[:, 0] - starts[:, 0] < 0.7 * usual).astype(float)
-    links = []
-    for first in range(len(boxes)):
-        size = np.clip(np.minimum(heights, heights[first]), 0.8 * usual, None)
-        gap = starts[:, 0] - ends[first, 0]
-        expected = ends[first, 1] + gap * (slopes + slopes[first]) / 2
-        gap, step = gap / size, np.abs(starts[:, 1] - expected) / size
-        possible = (centres[:, 0] > centres[first, 0]) & (gap > -1) & (gap < MAX_GAP) & (step < MAX_STEP)
-        cost = np.abs(gap) + 4 * step + MARK_COST * (is_mark + is_mark[first])
-        links += [(cost[second], first, int(second)) for second in np.flatnonzero(possible)]
-    return [(first, second) for _, first, second in sorted(links)]
+    sizes = np.maximum(heights, 0.8 * usual)
+    reach = MAX_GAP * sizes
+    sway = MAX_STEP * sizes + reach * (np.abs(slopes) + 0.1)
+    ahead = shapely.box(ends[:, 0] - sizes, ends[:, 1] - sway, ends[:, 0] + reach, ends[:, 1] + sway)
+    first, second = shapely.STRtree(shapely.points(starts)).query(ahead)
+    size, gap = np.minimum(sizes[first], sizes[second]), starts[second, 0] - ends[first, 0]
+    expected = ends[first, 1] + gap * (slopes[first] + slopes[second]) / 2
+    gap, step = gap / size, np.abs(starts[second, 1] - expected) / size
+    possible = (centres[second, 0] > centres[first, 0]) & (gap > -1) & (gap < MAX_GAP) & (step < MAX_STEP)
+    cost = np.abs(gap) + 4 * step + MARK_COST * (is_mark[first] + is_mark[second])
+    order = np.lexsort((second, first, cost))
+    return np.transpose([first, second])[order[possible[order]]].tolist()
 
 
 def _local_slopes(centres: np.ndarray, runs: np.ndarray, height: float) -> np.ndarray:
     """A short word's own slope is unsure, so each takes that of the writing around it."""
-    slopes = np.empty(len(centres))
-    for index, centre in enumerate(centres):
-        nearness = np.exp(-np.sum(((centres - centre) / (3 * height, 2 * height)) ** 2, axis=1))
-        across, down = nearness @ runs
-        slopes[index] = down / max(across, 1e-6)
-    return slopes
+    places = centres / (3 * height, 2 * height)
+    own, other = shapely.STRtree(shapely.points(places)).query(shapely.box(*(places - 3).T, *(places + 3).T))
+    nearness = np.exp(-np.sum((places[own] - places[other]) ** 2, axis=1))
+    across, down = (np.bincount(own, nearness * run) for run in runs[other].T)
+    return down / np.maximum(across, 1e-6)
 
 
 def _absorb_strays(chains: list[Chain], height: float) -> list[Chain]:
     """A comma, a dash or a broken-off piece belongs to the longer line that it lies on."""
-    lines: list[Chain] = []
-    for chain in sorted(chains, key=lambda chain: -sum(box.width for box in chain)):
+    chains = sorted(chains, key=lambda chain: -sum(box.width for box in chain))
+    cores = [shapely.multipoints([end for box in chain for end in (box.start, box.end)]) for chain in chains]
+    tree, lines = shapely.STRtree(cores), dict[int, Chain]()
+    for index, chain in enumerate(chains):
         centres = np.array([box.centre for box in chain])
         small = sum(box.width for box in chain) < 1.2 * height
         best, best_distance = None, (0.95 if small else 0.4) * height
-        for line in lines:
-            left, right = span(line)
-            if centres[0, 0] < right + height and centres[-1, 0] > left - height:
-                distance = np.abs(centres[:, 1] - core_at(line, centres[:, 0])).mean()
-                if distance < best_distance:
-                    best, best_distance = line, distance
+        near = tree.query(shapely.box(*centres.min(axis=0) - height, *centres.max(axis=0) + height))
+        for line in (lines[other] for other in sorted(near) if other in lines):
+            distance = np.abs(centres[:, 1] - core_at(line, centres[:, 0])).mean()
+            if distance < best_distance:
+                best, best_distance = line, distance
         if best is None:
-            lines.append(chain)
+            lines[index] = chain
         else:
             best[:] = sorted(best + chain, key=lambda box: box.centre[0])
-    return lines
+    return list(lines.values())

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from htr_tf.document import Line
-from htr_tf.geometry.boxes import CurvePiece, WordBox, darkness, levelling, typical
+from htr_tf.geometry.boxes import CurvePiece, Leader, WordBox, darkness, levelling, typical
 
 # The least that a strip takes above and below its baseline, in x-heights, so a lone dash keeps its place.
 MIN_ASCENT, MIN_DESCENT = 1.7, 0.7
@@ -112,24 +112,34 @@ class Strip:
     def cut(self, image: np.ndarray) -> np.ndarray:
         """Beyond the image's edges is paper. Small writing is enlarged here, so that it is blurred once."""
         rows = min(max(round(self.height), MIN_ROWS), MAX_ROWS)
-        columns = min(max(round(self.length * rows / self.height), 1), MAX_COLUMNS)
-        along = (np.arange(columns) + 0.5) * self.length / columns
+        columns = min(max(round(self._shown[0][-1] * rows / self.height), 1), MAX_COLUMNS)
+        along = self.along((np.arange(columns) + 0.5) / columns)
         depths = (np.arange(rows) + 0.5) * self.height / rows - self.ascent
-        grid = self.points(along, depths[:, None, None]).astype(np.float32)
-        low = np.clip(grid.min(axis=(0, 1)).astype(int) - 1, 0, np.array(image.shape[1::-1]) - 1)
-        high = np.clip(grid.max(axis=(0, 1)).astype(int) + 2, low + 1, low + MAX_COLUMNS)
+        feet, down = self.points(along, 0.0), self._downwards(along)
+        rim = np.concatenate([feet + depths[0] * down, feet + depths[-1] * down])
+        low = np.clip(rim.min(axis=0).astype(int) - 1, 0, np.array(image.shape[1::-1]) - 1)
+        high = np.clip(rim.max(axis=0).astype(int) + 2, low + 1, low + MAX_COLUMNS)
         window = image[low[1] : high[1], low[0] : high[0]]
-        paper = np.atleast_1d(np.median(window[::3, ::3], axis=(0, 1))).tolist()
-        return cv2.remap(window, grid - low.astype(np.float32), None, cv2.INTER_CUBIC, borderValue=paper)
+        paper = np.atleast_1d(np.median(window[::5, ::9], axis=(0, 1))).tolist()
+        starts, steps = np.array([(feet - low).T, down.T], np.float32)
+        xs, ys = starts[:, None] + steps[:, None] * depths.astype(np.float32)[:, None]
+        return cv2.remap(window, xs, ys, cv2.INTER_CUBIC, borderValue=paper)
+
+    def as_box(self) -> WordBox:
+        """For a line whose words are unknown."""
+        start, end = self.points(np.array([0, self.length]), -self.height / 6)
+        above = self.ascent - self.height / 6
+        return WordBox(start, end, above, self.height - above, self.height / 3)
 
     def word_polygons(self, spans: Sequence[tuple[float, float]]) -> list[np.ndarray]:
-        """For each word's first and last character, given as fractions of the strip's length.
+        """For each word's first and last character, given as fractions of the strip's picture.
 
         The recogniser knows where words part, and the detector how far their ink reaches.
         """
-        firsts, lasts = np.reshape(spans, (-1, 2)).T * self.length
+        firsts, lasts = self.along(np.reshape(spans, (-1, 2)).T)
         borders = [0.0, *((lasts[:-1] + firsts[1:]) / 2), self.length]
-        lows, highs = self._extents
+        words = [not isinstance(box, Leader) for box in self.boxes]
+        lows, highs = (corners[words] for corners in self._extents)
         letter = 0.25 * self.height
         polygons = []
         for index, (first, last) in enumerate(zip(firsts, lasts, strict=True)):
@@ -143,6 +153,11 @@ class Strip:
             polygons.append(np.concatenate([self.points(ends, top), self.points(ends, bottom)[::-1]]))
         return polygons
 
+    def along(self, fractions: np.ndarray) -> np.ndarray:
+        """From fractions of its picture to distances along it."""
+        shown, distances = self._shown
+        return np.interp(fractions * shown[-1], shown, distances)
+
     def points(self, along: np.ndarray, depth: float | np.ndarray) -> np.ndarray:
         """Places in the strip as points on the page."""
         on_baseline = np.stack([np.interp(along, self._distances, axis) for axis in self.baseline.T], axis=-1)
@@ -152,7 +167,7 @@ class Strip:
         """Points on the page as places in the strip."""
         along = np.linspace(0, self.length, 200)
         anchors = self.points(along, 0.0)
-        nearest = np.linalg.norm(points[:, None] - anchors, axis=2).argmin(axis=1)
+        nearest = np.abs((points @ (1, 1j))[:, None] - anchors @ (1, 1j)).argmin(axis=1)
         offsets, down = points - anchors[nearest], self._downwards(along[nearest])
         forwards = down[:, ::-1] * (1, -1)
         return np.stack([along[nearest] + (offsets * forwards).sum(1), (offsets * down).sum(1)], axis=1)
@@ -160,6 +175,19 @@ class Strip:
     @cached_property
     def _distances(self) -> np.ndarray:
         return _distances_along(self.baseline)
+
+    @cached_property
+    def _shown(self) -> tuple[np.ndarray, np.ndarray]:
+        """Distances in its picture and along it. The picture has a plain space in place of a leader."""
+        distances, steps = [0.0], [0.0]
+        for box in (box for box in self.boxes if isinstance(box, Leader)):
+            start, end = (
+                self.places(np.array([box.start, box.end]))[:, 0] + np.array([0.3, -0.3]) * self.height
+            )
+            if distances[-1] < start < end < self.length:
+                steps += [start - distances[-1], 1e-3]
+                distances += [start, end]
+        return np.cumsum([*steps, self.length - distances[-1]]), np.array([*distances, self.length])
 
     @cached_property
     def _extents(self) -> tuple[np.ndarray, np.ndarray]:
@@ -194,18 +222,18 @@ def _smooth_baseline(boxes: Sequence[WordBox], x_height: float, height: float) -
     """A straight fit around each point: it follows a bend, but not a comma."""
     across, down = np.sum([box.end - box.start for box in boxes], axis=0)
     level = levelling(np.arctan2(down, across))[:, :2]
-    cores = np.concatenate([np.linspace(box.start, box.end, 5) for box in boxes]) @ level.T
+    starts, ends = np.array([(box.start, box.end) for box in boxes]).swapaxes(0, 1)
+    cores = np.linspace(starts, ends, 5, axis=1).reshape(-1, 2) @ level.T
     weights = np.repeat([box.width * min(box.x_height / x_height, 1) ** 2 for box in boxes], 5)
     left, right = cores[:, 0].min() - SIDE_PADDING * height, cores[:, 0].max() + SIDE_PADDING * height
     xs = np.linspace(left, right, max(2, round((right - left) / (1.5 * height)) + 1))
-    ys = []
-    for x in xs:
-        offsets = cores[:, 0] - x
-        near = weights / (1 + (offsets / (1.5 * height)) ** 2) ** 2
-        mean_x, mean_y = np.average(offsets, weights=near), np.average(cores[:, 1], weights=near)
-        spread = np.average((offsets - mean_x) ** 2, weights=near) + (height / 2) ** 2
-        slope = np.average((offsets - mean_x) * (cores[:, 1] - mean_y), weights=near) / spread
-        ys.append(mean_y - slope * mean_x + x_height / 2)
+    offsets = cores[:, 0] - xs[:, None]
+    near = (weights + 1e-9) / (1 + (offsets / (1.5 * height)) ** 2) ** 2
+    near /= near.sum(axis=1, keepdims=True)
+    mean_x, mean_y = (near * offsets).sum(axis=1), near @ cores[:, 1]
+    offsets -= mean_x[:, None]
+    spread = (near * offsets**2).sum(axis=1) + (height / 2) ** 2
+    ys = mean_y - (near * offsets) @ cores[:, 1] / spread * mean_x + x_height / 2
     return np.stack([xs, ys], axis=1) @ level
 
 

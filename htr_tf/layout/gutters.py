@@ -1,12 +1,12 @@
 """Finds the lanes between columns, and how far up and down each reaches. Lengths are in text heights."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 
 import cv2
 import numpy as np
 
-from htr_tf.geometry.boxes import WordBox, text_height
+from htr_tf.geometry.boxes import WordBox, cut, text_height
 from htr_tf.geometry.chains import Chain
 
 MIN_LINES = 3
@@ -36,12 +36,6 @@ def find_gutters(lines: list[Chain]) -> list[Gutter]:
     found = (writing.gutter(lean, x, y) for lean in writing.leans() for x, y in writing.lanes(lean))
     distinct = {frozenset(gutter.left): gutter for gutter in found if gutter}
     return sorted(distinct.values(), key=lambda gutter: -gutter.lines * min(gutter.width, 4) ** 0.5)
-
-
-def cut(box: WordBox, start: float, end: float) -> WordBox:
-    """The part between two fractions of its length."""
-    run = box.end - box.start
-    return replace(box, start=box.start + start * run, end=box.start + end * run)
 
 
 @dataclass(frozen=True)

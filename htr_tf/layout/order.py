@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from htr_tf.geometry.blocks import Block
+
 BODY = ("MainZone", "TitlePageZone", "TableZone", "GraphicZone")
 AFTER_BODY = ("MarginTextZone", "NumberingZone", "QuireMarksZone", "RunningTitleZone")
 OVERLAP = 0.15  # of the smaller; less is the slack of two outlines
@@ -44,6 +46,17 @@ def column_order(bounds: np.ndarray) -> list[int]:
         waiting.remove(first)
         order.append(first)
     return order
+
+
+def bounds_of(block: Block, level: np.ndarray) -> np.ndarray:
+    """Of its words, but within its outline: a stray mark must not make a column seem to span two."""
+    outline = [] if block.polygon is None else [block.polygon @ level[:, :2].T]
+    if block.is_picture or not block.lines:
+        [points] = outline
+    else:
+        points = np.concatenate([box.corners for box in block.boxes]) @ level[:, :2].T
+        points = points.clip(outline[0].min(axis=0), outline[0].max(axis=0)) if outline else points
+    return np.concatenate([points.min(axis=0), points.max(axis=0)])
 
 
 def side_by_side(bounds: np.ndarray) -> np.ndarray:

@@ -5,9 +5,9 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
+from htr_tf.geometry.blocks import MAIN, MARGIN, Block
 from htr_tf.geometry.boxes import WordBox, levelling, text_angle, text_height
 from htr_tf.geometry.chains import Chain, chain_words, core_at, span
-from htr_tf.layout.blocks import MAIN, MARGIN, Block
 from htr_tf.layout.gutters import MIN_LINES, Gutter, find_gutters
 from htr_tf.layout.paragraphs import split_paragraphs
 
@@ -36,31 +36,20 @@ def columns(boxes: list[WordBox], page_width: int, shortest_gutter: int = MIN_LI
 
 def order_lines(lines: list[Chain]) -> list[Chain]:
     """Top to bottom. Lines are compared where they overlap, as a sloping one may end above its elder."""
-    spans = [span(line) for line in lines]
-    levels = [float(np.mean([box.centre[1] for box in line])) for line in lines]
-    below: list[list[int]] = [[] for _ in lines]
-    waiting = [0] * len(lines)
-    for first in range(len(lines)):
-        for second in range(first):
-            left, right = max(spans[first][0], spans[second][0]), min(spans[first][1], spans[second][1])
-            if left < right:
-                x = (left + right) / 2
-                is_above = core_at(lines[first], x) < core_at(lines[second], x)
-                upper, lower = (first, second) if is_above else (second, first)
-                below[upper].append(lower)
-                waiting[lower] += 1
-    order, left_over = [], set(range(len(lines)))
-    while left_over:
+    spans = np.reshape([span(line) for line in lines], (-1, 2))
+    levels = np.array([np.mean([box.centre[1] for box in line]) for line in lines])
+    lefts, rights = np.maximum.outer(*[spans[:, 0]] * 2), np.minimum.outer(*[spans[:, 1]] * 2)
+    ys = np.array([core_at(line, xs) for line, xs in zip(lines, (lefts + rights) / 2, strict=True)])
+    is_above = (lefts < rights) & (ys < ys.T)
+    order, waiting = [], is_above.sum(axis=0).astype(float)
+    for _ in lines:
         # Fewest lines still above it: none, unless crossing lines make a cycle.
-        index = min(left_over, key=lambda index: (waiting[index], levels[index], index))
-        same_row = (
-            other for other in left_over if not waiting[other] and _leads_to(lines[other], lines[index])
-        )
-        index = min(same_row, key=lambda other: spans[other][0], default=index)
-        left_over.remove(index)
+        index = int(np.where(waiting == waiting.min(), levels, np.inf).argmin())
+        same_row = (other for other in np.flatnonzero(waiting == 0) if _leads_to(lines[other], lines[index]))
+        index = int(min(same_row, key=lambda other: spans[other, 0], default=index))
         order.append(lines[index])
-        for lower in below[index]:
-            waiting[lower] -= 1
+        waiting -= is_above[index]
+        waiting[index] = np.inf
     return order
 
 

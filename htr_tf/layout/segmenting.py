@@ -1,19 +1,38 @@
 """The layout stage: which segmenter, and what is done around it whichever it is."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 
 from htr_tf.errors import ModelError, UsageError
-from htr_tf.geometry.boxes import WordBox, text_height
+from htr_tf.geometry.blocks import MAIN, TABLE, Block
+from htr_tf.geometry.boxes import Initial, WordBox, levelling, shifted, text_angle, text_height
+from htr_tf.geometry.chains import chain_words
 from htr_tf.layout import SEGMENTERS
-from htr_tf.layout.blocks import MAIN, TABLE, Block, Segmenter
-from htr_tf.layout.regions import BasicSegmenter
+from htr_tf.layout.attachments import with_initial
+from htr_tf.layout.order import bounds_of, reading_order
+from htr_tf.layout.regions import BasicSegmenter, arrange
+from htr_tf.layout.rings import with_ring
 from htr_tf.layout.spreads import Spine, find_spine, leaves
 from htr_tf.layout.tables import Tables, find_tables
+from htr_tf.layout.zones import TrainedSegmenter
 from htr_tf.models import load_model
 
 LAYOUT_MODEL = "layout"
+HEADLINE = 3  # times the usual height of a word
+
+
+class Segmenter(Protocol):
+    @property
+    def fingerprint(self) -> str:
+        """Changes whenever the results may."""
+
+    def segment(self, boxes: list[WordBox], page: np.ndarray) -> list[Block]:
+        """The blocks of one cleaned, upright RGB page in reading order, made of these very boxes."""
 
 
 def open_segmenter(choice: str | Path, threads: int | None = None) -> Segmenter:
@@ -27,82 +46,86 @@ def open_segmenter(choice: str | Path, threads: int | None = None) -> Segmenter:
     model = load_model(LAYOUT_MODEL if choice == "trained" else Path(choice))
     if model.manifest.kind != "layout":
         raise ModelError(f"{choice}: not a layout model; `python -m training.train layout` makes one")
-    from htr_tf.layout.zones import TrainedSegmenter
-
     return TrainedSegmenter(model, threads)
 
 
 def lay_out(
-    boxes: list[WordBox], page: np.ndarray, segmenter: Segmenter, with_red: np.ndarray | None = None
+    boxes: list[WordBox], page: np.ndarray, segmenter: Segmenter, rings: Sequence[Block] = ()
 ) -> tuple[list[Block], np.ndarray]:
-    """The blocks of a cleaned, upright image in reading order, and the image to read them from.
-
-    `with_red` is the image before its red ink was set apart: a segmenter has to see stamps and initials.
-    """
-    shown = page if with_red is None else with_red
-    spine = find_spine(boxes, page)
-    whole = find_tables(boxes, page)
-    if spine is None or any(_lies_across(table, whole, spine) for table in whole.blocks):
-        return _lay_out_page(whole, shown, segmenter)
-    blocks, readable = [], np.full_like(page, 255)
-    for leaf, seen in zip(leaves(boxes, page, spine), leaves(boxes, shown, spine), strict=True):
-        own, picture = _lay_out_page(find_tables(leaf.boxes, leaf.page), seen.page, segmenter)
-        blocks += [block.transformed(np.array([[1.0, 0, leaf.left], [0, 1, 0]])) for block in own]
-        place = readable[:, leaf.left : leaf.left + picture.shape[1]]
-        np.minimum(place, picture, out=place)
+    """The blocks of a cleaned, upright image in reading order, and the image without its tables' rules."""
+    initials = [box for box in boxes if isinstance(box, Initial)]
+    boxes = [box for box in boxes if not isinstance(box, Initial)]
+    spine, whole = find_spine(boxes, page), find_tables(boxes, page)
+    if spine is None or _is_spanned(spine, whole):
+        blocks, readable = _lay_out_leaf(whole, page, segmenter)
+    else:
+        blocks, readable = [], np.full_like(page, 255)
+        for leaf in leaves(boxes, page, spine):
+            own, picture = _lay_out_leaf(find_tables(leaf.boxes, leaf.page), leaf.page, segmenter)
+            blocks += [block.transformed(shifted(leaf.left, 0)) for block in own]
+            place = readable[:, leaf.left : leaf.left + picture.shape[1]]
+            np.minimum(place, picture, out=place)
+    for initial in initials:
+        blocks = [
+            replace(block, lines=with_initial(block.lines, initial)) if block.type.startswith(MAIN) else block
+            for block in blocks
+        ]
+    for ring in rings:
+        blocks = with_ring(blocks, ring)
     return blocks, readable
 
 
-def _lies_across(table: Block, tables: Tables, spine: Spine) -> bool:
-    """What looked like a spine is the table's lane or rule. Two tables beside a shadow stay two."""
-    assert table.polygon is not None
-    offsets = spine.offsets(table.polygon)
-    return bool(
-        offsets.min() < -spine.reach
-        and offsets.max() > spine.reach
-        and (not spine.reach or table in tables.ruled)
-    )
+def _is_spanned(spine: Spine, tables: Tables) -> bool:
+    """What looked like a spine is a table's lane or rule, or a headline's space. A shadow is neither."""
+    for block in tables.ruled if spine.reach else tables.blocks + _part_headlines(tables.other_boxes)[1]:
+        offsets = spine.offsets(np.concatenate([box.corners for box in block.boxes]))
+        if offsets.min() < -spine.reach and offsets.max() > spine.reach:
+            return True
+    return False
 
 
-def _lay_out_page(tables: Tables, page: np.ndarray, segmenter: Segmenter) -> tuple[list[Block], np.ndarray]:
-    """The segmenter puts the tables in order too: it is given lines that stand in for them."""
-    table_of = {box: table for table in tables.blocks for box in _stand_ins(table)}
-    blocks: list[Block] = []
-    readable = tables.page
-    for block in segmenter.segment(tables.other_boxes + list(table_of), page):
-        if any(box in table_of for box in block.boxes):
-            blocks += _with_tables(block, table_of)
-        elif block.type.startswith(TABLE):
+def _lay_out_leaf(found: Tables, page: np.ndarray, segmenter: Segmenter) -> tuple[list[Block], np.ndarray]:
+    blocks, readable = [], found.page
+    words, headlines = _part_headlines(found.other_boxes)
+    apart = found.blocks + headlines
+    for block in segmenter.segment(words, page):
+        if block.type.startswith(TABLE):
             likely = find_tables(block.boxes, readable, is_likely=True)
-            rest, readable = _lay_out_page(likely, readable, BasicSegmenter())
-            blocks += rest
+            blocks += arrange(likely.other_boxes, page.shape[1])
+            apart, readable = apart + likely.blocks, likely.page
         else:
             blocks.append(block)
-    return list(dict.fromkeys(blocks + tables.blocks)), readable
+    if not apart:
+        return blocks, readable
+    level = levelling(text_angle([box for block in apart for box in block.boxes]))
+    for other in apart:
+        blocks = [part for block in blocks for part in _around(block, bounds_of(other, level), level)]
+    blocks += apart
+    bounds = np.array([bounds_of(block, level) for block in blocks])
+    return [blocks[place] for place in reading_order([block.type for block in blocks], bounds)], readable
 
 
-def _stand_ins(table: Block) -> list[WordBox]:
-    assert table.polygon is not None
-    top_left, top_right, bottom_right, bottom_left = table.polygon
-    height = text_height(table.boxes)
-    count = max(round(float(np.linalg.norm(bottom_left - top_left)) / (1.5 * height)), 2)
-    starts, ends = (
-        np.linspace(top, bottom, 2 * count + 1)[1::2]
-        for top, bottom in ((top_left, bottom_left), (top_right, bottom_right))
-    )
-    return [
-        WordBox(start, end, height / 2, height / 2, height / 2)
-        for start, end in zip(starts, ends, strict=True)
-    ]
+def _part_headlines(boxes: list[WordBox]) -> tuple[list[WordBox], list[Block]]:
+    """The spaces of very large writing are as wide as the gutters of the rest."""
+    if not boxes:
+        return [], []
+    height = float(np.median([box.height for box in boxes]))
+    lines = chain_words([box for box in boxes if box.height > HEADLINE * height])
+    lines = [line for line in lines if sum(box.width for box in line) > 2.5 * text_height(line)]
+    taken = {box for line in lines for box in line}
+    return [box for box in boxes if box not in taken], [Block(MAIN, [line]) for line in lines]
 
 
-def _with_tables(block: Block, table_of: dict[WordBox, Block]) -> list[Block]:
-    """The block's lines before, between and after its tables, and those."""
-    parts: list[Block] = []
-    for line in block.lines:
-        parts += [table_of[box] for box in line if box in table_of and table_of[box] not in parts]
-        if words := [box for box in line if box not in table_of]:
-            if not parts or parts[-1].cells:
-                parts.append(Block(MAIN if block.type.startswith(TABLE) else block.type, []))
-            parts[-1].lines.append(words)
-    return parts
+def _around(block: Block, bounds: np.ndarray, level: np.ndarray) -> list[Block]:
+    """The block's lines above these bounds and those below, if it is in their column."""
+    left, top, right, bottom = bounds_of(block, level)
+    if not block.lines:  # large letters and rules are taken for pictures
+        return (
+            []
+            if bounds[0] < (left + right) / 2 < bounds[2] and bounds[1] < (top + bottom) / 2 < bounds[3]
+            else [block]
+        )
+    if block.is_picture or right < bounds[0] or left > bounds[2]:
+        return [block]
+    sides = groupby(block.lines, lambda line: level[1, :2] @ line[0].start < bounds[1::2].mean())
+    return [Block(block.type, list(lines)) for _, lines in sides]

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from htr_tf.geometry.boxes import WordBox, text_angle, text_height
-from htr_tf.layout.gutters import cut
+from htr_tf.geometry.boxes import WordBox, cut, shifted, text_angle, text_height
+from htr_tf.geometry.pixels import covered, ink_depth, resize
 
 MIN_ASPECT = 1.05
 MIDDLE = (0.36, 0.64)  # of the writing's width or the image's
@@ -14,6 +14,8 @@ MIN_LANE = 3.0  # two inner margins, where no shadow shows the spine
 MIN_WORDS = 8  # on each page, where no shadow does
 MAX_LEAN = 0.12
 FINENESS = 4  # cells to a text height, in the map of the page
+FOLD_LINES = 14  # in fewer, spaces may fall under one another by chance
+MOST_CROSSING = 0.12  # of the ink that any other upright line crosses
 SHADE = 25  # of 255
 
 
@@ -50,7 +52,8 @@ def find_spine(boxes: list[WordBox], page: np.ndarray) -> Spine | None:
     ]
     leans = np.linspace(-MAX_LEAN, MAX_LEAN, 25) - np.tan(np.mean(angles))
     shadow = _shadow(page, words, leans, height, low[1], high[1]) if is_wide else None
-    return shadow or _lane(words, leans, height, low[0], high[0])
+    lane = shadow or _lane(words, leans, height, low[0], high[0])
+    return lane or (_fold(page, boxes, leans, height) if is_wide else None)
 
 
 def leaves(boxes: list[WordBox], page: np.ndarray, spine: Spine) -> list[Leaf]:
@@ -74,8 +77,7 @@ def leaves(boxes: list[WordBox], page: np.ndarray, spine: Spine) -> list[Leaf]:
         picture, edge = page[:, left:right].copy(), xs + sign * spine.reach - left
         beyond = [(edge[0], 0), (edge[1], rows), (-sign * 2 * columns, rows), (-sign * 2 * columns, 0)]
         cv2.fillPoly(picture, [np.array(beyond, np.int32)], (255, 255, 255))
-        shift = np.array([[1.0, 0, -left], [0, 1, 0]])
-        sides.append(Leaf([box.transformed(shift) for box in own], picture, left))
+        sides.append(Leaf([box.transformed(shifted(-left, 0)) for box in own], picture, left))
     return sides
 
 
@@ -101,12 +103,35 @@ def _shadow(
         for band in inner:
             x = (band.mean() + 0.5) / scale
             spine = Spine(x - lean * page.shape[0] / 2, lean, min((len(band) / 2 + 1) / scale, 2 * height))
-            crossing = np.count_nonzero(np.prod(spine.offsets(words), axis=1) < 0)
+            crossing = np.count_nonzero((spine.offsets(words) * (-1, 1)).min(axis=1) > height)
             shade = np.sum(upright[:, band].mean(axis=0) ** 4)  # greatest where the band is upright
             is_clear = crossing <= 0.1 * (bottom - top) / height
             if MIDDLE[0] < x / columns < MIDDLE[1] and is_clear and shade > darkest:
                 best, darkest = spine, shade
     return best
+
+
+def _fold(page: np.ndarray, boxes: list[WordBox], leans: np.ndarray, height: float) -> Spine | None:
+    """Where the lines of two pages run right up to one another, no stroke crosses from one to the other."""
+    scale = min(16 / height, 1)
+    ink = (resize(ink_depth(page), page.shape[1] * scale, len(page) * scale) > 50).view(np.uint8)
+    ink &= ~cv2.morphologyEx(ink, cv2.MORPH_OPEN, np.ones((round(2 * height * scale) + 1, 1), np.uint8))
+    ys, xs = np.nonzero(ink & covered(ink, [box.corners * scale for box in boxes]))
+    if not len(xs) or np.ptp(ys) < FOLD_LINES * height * scale:
+        return None
+    first, last = (xs.min() + np.multiply(MIDDLE, np.ptp(xs))).astype(int)
+    trials = []
+    for lean in np.linspace(leans[0], leans[-1], 61):
+        columns = np.bincount((xs - lean * (ys - ys.mean())).clip(0).astype(int), minlength=last + 1)
+        counts = np.convolve(columns, np.ones(3), "same")[first : last + 1]
+        trials.append((counts.min() / max(np.median(counts), 1), first + counts.argmin(), lean))
+    crossing, x, lean = min(trials)
+    spine = Spine((x - lean * ys.mean()) / scale, lean, 0)
+    starts, ends = spine.offsets(np.array([(box.start, box.end) for box in boxes])).T / height
+    through = np.sum((starts < -0.5) & (ends > 0.5))
+    ending, beginning = np.sum(np.abs(ends + 0.25) < 0.75), np.sum(np.abs(starts - 0.25) < 0.75)
+    is_fold = crossing < MOST_CROSSING and ending >= 3 and beginning > max(7, 2 * through)
+    return spine if is_fold else None
 
 
 def _lane(words: np.ndarray, leans: np.ndarray, height: float, left: float, right: float) -> Spine | None:

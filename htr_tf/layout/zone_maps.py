@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 import shapely
 
+from htr_tf.geometry.blocks import MAIN, STAMP, TABLE
 from htr_tf.geometry.pixels import resize
-from htr_tf.layout.blocks import MAIN, STAMP, TABLE
 
 GRAPHIC, INITIAL = "GraphicZone", "DropCapitalZone"
 RUNNING_TITLE, TITLE_PAGE = "RunningTitleZone", "TitlePageZone"

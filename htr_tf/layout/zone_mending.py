@@ -6,12 +6,11 @@ from itertools import combinations
 import numpy as np
 import shapely
 
+from htr_tf.geometry.blocks import MAIN, MARGIN, TABLE
 from htr_tf.geometry.boxes import WordBox, text_height
-from htr_tf.layout.blocks import MAIN, MARGIN, TABLE
 from htr_tf.layout.order import side_by_side
 from htr_tf.layout.zone_maps import GRAPHIC, INITIAL, RUNNING_TITLE, TITLE_PAGE, Zone
 
-SURE_WORD = 0.8  # the detector's score
 MOST_WRITING = 0.3  # of a picture's area
 PITCH = 1.6  # in text heights
 MOST_CROSSING = 0.45  # of the lines at a gutter; words cross any other upright line more often
@@ -43,7 +42,7 @@ def _within(zone: Zone, boxes: list[WordBox]) -> list[WordBox]:
 
 
 def _is_writing(zone: Zone, boxes: list[WordBox]) -> bool:
-    written = sum(box.width * box.height for box in _within(zone, boxes) if box.score > SURE_WORD)
+    written = sum(box.width * box.height * box.chance for box in _within(zone, boxes))
     return written > MOST_WRITING * zone.shape.area
 
 

@@ -6,9 +6,8 @@ from itertools import product
 import numpy as np
 import shapely
 
-from htr_tf.geometry.boxes import WordBox, text_height
-from htr_tf.layout.blocks import MAIN, TABLE
-from htr_tf.layout.gutters import cut
+from htr_tf.geometry.blocks import MAIN, TABLE
+from htr_tf.geometry.boxes import WordBox, cut, text_height
 from htr_tf.layout.zone_maps import GRAPHIC, INITIAL, RUNNING_TITLE, TITLE_PAGE, Zone
 
 RUNNING_TEXT = (MAIN, TITLE_PAGE)

@@ -6,19 +6,21 @@ from dataclasses import replace
 import numpy as np
 import shapely
 
-from htr_tf.geometry.boxes import WordBox, levelling, text_angle
+from htr_tf.geometry.blocks import MAIN, MARGIN, STAMP, Block
+from htr_tf.geometry.boxes import Leader, WordBox, levelling, text_angle, text_height
 from htr_tf.geometry.chains import chain_words
-from htr_tf.layout.blocks import MAIN, MARGIN, Block
-from htr_tf.layout.order import reading_order, side_by_side
+from htr_tf.geometry.pixels import DARKEST_GRAIN
+from htr_tf.layout.order import bounds_of, reading_order, side_by_side
 from htr_tf.layout.regions import columns, order_lines
 from htr_tf.layout.zone_maps import INITIAL, Zone, decode_zones, network_input
 from htr_tf.layout.zone_mending import mended
 from htr_tf.layout.zone_words import PICTURES, RUNNING_TEXT, share_out
 from htr_tf.models import Model
 from htr_tf.network import Network
-from htr_tf.preparing.cleaning import DARKEST_GRAIN
 
 MOST_STRAY = 0.3  # of the writing; with more outside its zones, the network has not understood the page
+# The network sees every page at one size, and too little of these.
+LONGEST_PAGE, MOST_LINES = 3, 180  # widths; text heights
 LEAST_INK = 0.01  # of a zone's area
 LEAST_COLUMN = 3  # lines
 SHORTEST_UNSEEN_GUTTER = 5  # lines; amid a column, a shorter one is a blot or a few spaces
@@ -35,7 +37,11 @@ class TrainedSegmenter:
         return decode_zones(logits, self._types, page.shape[1], page.shape[0])
 
     def segment(self, boxes: list[WordBox], page: np.ndarray) -> list[Block]:
-        zones = [zone for zone in self.zones(page) if zone.type in RUNNING_TEXT or _holds_ink(zone, page)]
+        is_too_long = len(page) > LONGEST_PAGE * page.shape[1]
+        is_too_fine = bool(boxes) and len(page) > MOST_LINES * text_height(boxes)
+        has_leaders = any(isinstance(box, Leader) for box in boxes)  # it would see a gutter in their place
+        zones = [] if is_too_long or is_too_fine or has_leaders else self.zones(page)
+        zones = [zone for zone in zones if zone.type in RUNNING_TEXT or _is_on_paper(zone, page)]
         return fill_zones(zones, boxes, page.shape[1], page.shape[0])
 
 
@@ -72,9 +78,14 @@ def fill_zones(zones: Sequence[Zone], boxes: list[WordBox], width: int, height: 
     return _in_order(blocks, level)
 
 
-def _holds_ink(zone: Zone, page: np.ndarray) -> bool:
+def _is_on_paper(zone: Zone, page: np.ndarray) -> bool:
+    """The network takes a desk's corner or a binding for a stamp, and bare paper for anything."""
     left, top, right, bottom = np.array(zone.shape.bounds).astype(int)
-    return bool(np.mean(page[top : bottom + 1 : 2, left : right + 1 : 2, 1] < DARKEST_GRAIN) > LEAST_INK)
+    inked = page[top : bottom + 1 : 2, left : right + 1 : 2, 1] < DARKEST_GRAIN
+    clearance = min(left, top, page.shape[1] - right, len(page) - bottom) / max(page.shape)
+    if zone.type == STAMP and (clearance < 0.015 or max(inked.shape) > 3 * min(inked.shape)):
+        return False
+    return bool(inked.mean() > LEAST_INK)
 
 
 def _length(boxes: list[WordBox]) -> float:
@@ -93,7 +104,7 @@ def _in_order(blocks: list[Block], level: np.ndarray) -> list[Block]:
     """With columns numbered from the left, and notes beneath the text named as such."""
     if not blocks:
         return []
-    bounds = np.array([_bounds(block, level) for block in blocks])
+    bounds = np.array([bounds_of(block, level) for block in blocks])
     is_main = np.array([block.type == MAIN for block in blocks])
     is_tall = is_main & [len(block.lines) >= LEAST_COLUMN for block in blocks]
     beside, numbers = side_by_side(bounds) & is_tall & is_tall[:, None], np.zeros(len(blocks), int)
@@ -109,14 +120,3 @@ def _in_order(blocks: list[Block], level: np.ndarray) -> list[Block]:
             kind = f"{MARGIN}:note"
         ordered.append(replace(blocks[index], type=kind))
     return ordered
-
-
-def _bounds(block: Block, level: np.ndarray) -> np.ndarray:
-    """Of its words, but within its outline: a stray mark must not make a column seem to span two."""
-    outline = [] if block.polygon is None else [block.polygon @ level[:, :2].T]
-    if block.type in PICTURES or not block.lines:
-        [points] = outline
-    else:
-        points = np.concatenate([box.corners for box in block.boxes]) @ level[:, :2].T
-        points = points.clip(outline[0].min(axis=0), outline[0].max(axis=0)) if outline else points
-    return np.concatenate([points.min(axis=0), points.max(axis=0)])

@@ -1,46 +1,27 @@
-"""Makes a photo look like a scan: dark ink on evenly white paper, with red marks set apart."""
+"""Makes a photo look like a scan: dark ink on evenly white paper."""
 
 import cv2
 import numpy as np
 
-from htr_tf.geometry.pixels import resize, to_grey
+from htr_tf.geometry.pixels import DARKEST_GRAIN, resize, to_grey
+from htr_tf.preparing.patches import without_dark_patches
 
 MAX_PIXELS = 16_000_000  # more detail than this helps no page
-DARKEST_GRAIN = 215
 MAX_SIDE = 30_000  # OpenCV's warps stop at 32,767
 
 
 def clean_page(image: np.ndarray) -> np.ndarray:
     """May be smaller than the image; the aspect ratio is kept."""
+    return page_and_ground(image)[0]
+
+
+def page_and_ground(image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The cleaned page, and a small picture of the paper and what it lies on, without the writing."""
     image = _within(image, MAX_PIXELS)
-    if _is_light_on_dark(image):
-        image = 255 - image
-    return _without_grain(_evenly_lit(image))
-
-
-def split_red_marks(page: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
-    """The cleaned page without its red ink, and that ink alone if it may hold writing.
-
-    A page that is mostly written in red stays whole.
-    """
-    red, green, blue = cv2.split(255 - page)  # how much of each colour the ink absorbs
-    inked = green > 60
-    is_red = inked & (red < green // 2) & (blue > green // 2)
-    if not 0 < np.count_nonzero(is_red) < 0.5 * np.count_nonzero(inked):
-        return page, None
-    reach = max(3, round(_mean_side(page) / 400) * 2 + 1)
-    near = cv2.dilate(is_red.view(np.uint8), np.ones((reach, reach), np.uint8))
-    marks = near & (red < green - green // 4)  # takes in the pale fringe, but no darker pen that crosses
-    white = np.full_like(page, 255)
-    is_written = _has_letter_shapes(marks & (green > 100))  # pink ruling is paler than a pen
-    return cv2.copyTo(white, marks, page.copy()), cv2.copyTo(page, marks, white) if is_written else None
-
-
-def _has_letter_shapes(mask: np.ndarray) -> bool:
-    """False for a notebook's margin line alone, which spares most pages a second reading."""
-    outlines, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    sides = [sorted(cv2.minAreaRect(outline)[1]) for outline in outlines]
-    return any(short > max(_mean_side(mask) / 100, long / 20) for short, long in sides)
+    image = without_dark_patches(255 - image if _is_light_on_dark(image) else image)
+    small = _within(image, 100_000)
+    ground = cv2.morphologyEx(small, cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))
+    return _without_grain(_evenly_lit(image, small)), ground
 
 
 def _within(image: np.ndarray, pixels: int) -> np.ndarray:
@@ -65,12 +46,11 @@ def _is_light_on_dark(image: np.ndarray) -> bool:
 
 def _without_grain(page: np.ndarray) -> np.ndarray:
     """Most of a page is paper, so all but its darkest quarter may turn white."""
-    white = max(float(np.percentile(page[::4, ::4], 25)), DARKEST_GRAIN)
+    white = max(float(np.percentile(page[::8, ::8], 25)), DARKEST_GRAIN)
     return cv2.convertScaleAbs(page, alpha=255 / white)
 
 
-def _evenly_lit(image: np.ndarray) -> np.ndarray:
-    small = _within(image, 100_000)
+def _evenly_lit(image: np.ndarray, small: np.ndarray) -> np.ndarray:
     reach = max(15, round(_mean_side(small) / 32) * 2 + 1)
     paper = cv2.morphologyEx(small, cv2.MORPH_CLOSE, np.ones((reach, reach), np.uint8))
     paper = cv2.blur(paper, (3, 3))

@@ -8,11 +8,15 @@ import cv2
 import numpy as np
 import shapely
 
+from htr_tf.geometry.blocks import MAIN, STAMP, Block
 from htr_tf.geometry.boxes import CurvePiece, WordBox, text_angle, text_height, text_score, typical
 from htr_tf.geometry.chains import Chain, chain_words, span
+from htr_tf.geometry.pixels import ink_depth, whitened
 from htr_tf.geometry.strips import Strip
-from htr_tf.layout.blocks import MAIN, STAMP, Block
 from htr_tf.preparing.circles import Ring, find_rings, straight_runs
+from htr_tf.preparing.colours import INKED, other_ink
+from htr_tf.preparing.orientation import turn_of, turned
+from htr_tf.preparing.scripts import Legibility
 
 MAX_RINGS = 24
 MOST_BURIED = 0.35  # of a ring, under straight words
@@ -30,8 +34,22 @@ MIN_BREAK = 1.8  # a gap that parts two texts on one circle
 FEET_DOWN = 0.06  # a text at the bottom is likelier to stand on its feet than on its head
 TWO_TEXTS = 0.3
 
-Detect = Callable[[np.ndarray], list[WordBox]]
-Legibility = Callable[[Sequence[np.ndarray]], float]
+TEXT_HEIGHT = 0.4  # of an unrolled ring
+
+Detect = Callable[[np.ndarray, float], list[WordBox]]  # the words of about this height
+
+
+@dataclass(frozen=True, eq=False)
+class Rings:
+    blocks: list[Block]
+    picture: np.ndarray  # that their lines are cut from
+
+    def turned(self, rotation: int) -> "Rings":
+        """Clockwise, with each ring's lines in the order in which the page then shows them."""
+        if not self.blocks:
+            return self
+        blocks = [block.transformed(turn_of(self.picture, rotation)) for block in self.blocks]
+        return Rings(list(map(_from_the_top, blocks)), turned(self.picture, rotation))
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,10 +77,29 @@ class _Unrolled:
         return cv2.remap(page, grid, None, cv2.INTER_CUBIC, borderValue=(255, 255, 255))
 
 
-def find_curved_text(
+def lift_rings(
+    page: np.ndarray, boxes: Sequence[WordBox], desk: np.ndarray, detect: Detect, legibility: Legibility
+) -> tuple[Rings, np.ndarray]:
+    """The rings of text on a cleaned page with these words, and the page without them.
+
+    A stamp in an ink of its own comes cleanly off the writing that it was pressed over.
+    """
+    if (other := other_ink(page, boxes)) is not None:
+        other &= ~desk
+        inked = ink_depth(page) > INKED
+        own = [box for box in boxes if 2 * np.sum(other[box.window]) > 1.5 * np.sum(inked[box.window])]
+        crossed = cv2.morphologyEx(other.view(np.uint8), cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))
+        layer = whitened(page, crossed == 0)
+        blocks, rest = _find_curved_text(layer, own, detect, legibility)
+        if blocks:
+            return Rings(blocks, layer), whitened(page, other & (ink_depth(rest) == 0))
+    blocks, rest = _find_curved_text(whitened(page, desk), boxes, detect, legibility)
+    return Rings(blocks, page), rest if blocks else page
+
+
+def _find_curved_text(
     page: np.ndarray, boxes: Sequence[WordBox], detect: Detect, legibility: Legibility
 ) -> tuple[list[Block], np.ndarray]:
-    """A block for each ring of text on a cleaned page with these words, and the page without that text."""
     blocks, straight = [], straight_runs(boxes)
     for ring in islice(find_rings(page, boxes, straight), MAX_RINGS):
         crossing = _passing_words(straight, ring)
@@ -83,12 +120,11 @@ def find_curved_text(
             for outline in outlines:
                 cv2.fillPoly(band, [_whole(outline)], 1)
             cv2.fillPoly(band, [_whole(box.corners) for box in crossing], 0)
-            page = cv2.copyTo(np.full_like(page, 255), band, page.copy())
+            page = whitened(page, band)
     return blocks, page
 
 
-def from_the_top(block: Block) -> Block:
-    """The block of a ring, with its lines in the order in which an upright page shows them."""
+def _from_the_top(block: Block) -> Block:
     return replace(block, lines=sorted(block.lines, key=lambda line: np.mean([b.centre[1] for b in line])))
 
 
@@ -138,12 +174,14 @@ def _is_buried(ring: Ring, passing: Sequence[WordBox]) -> bool:
 def _ring_block(page: np.ndarray, ring: Ring, detect: Detect, legibility: Legibility) -> Block | None:
     unrolled = _Unrolled(ring, 0.0, min(2, MAX_ROWS / (ring.outer - ring.inner)))
     picture = unrolled.picture(page)
+    if not _may_be_written(picture):
+        return None
     emptiest = _emptiest_column(picture)
     unrolled = replace(unrolled, start=2 * np.pi * emptiest / unrolled.length)
     picture = np.roll(picture, -emptiest, axis=1)
     chains = [
         chain
-        for chain in chain_words(_without_stars(detect(picture), picture))
+        for chain in chain_words(_without_stars(detect(picture, TEXT_HEIGHT * len(picture)), picture))
         if _follows_circle(chain, unrolled)
     ]
     lines = [
@@ -165,6 +203,15 @@ def _ring_block(page: np.ndarray, ring: Ring, detect: Detect, legibility: Legibi
         return Block(MAIN, lines)
     around = np.linspace(0, unrolled.length, 32, endpoint=False)
     return Block(STAMP, lines, unrolled.on_page(around, np.array(0.1 * len(picture))))
+
+
+def _may_be_written(picture: np.ndarray) -> bool:
+    """On bare paper, a level line crosses many strokes close together."""
+    depth = ink_depth(picture)
+    ink = depth > 0.4 * depth.max()
+    starts = (ink[:, 1:] > ink[:, :-1]).astype(np.float32)
+    crossings = cv2.boxFilter(starts, -1, (3 * len(ink), 1), normalize=False)
+    return bool(np.mean(depth < 25) > 0.5 and np.sort(crossings.max(axis=1))[-len(ink) // 10] >= 7)
 
 
 def _emptiest_column(picture: np.ndarray) -> int:

@@ -24,6 +24,8 @@ CLEAR_LEAD = 1.05  # of one way up over the other
 READ_WELL = 0.78
 WORD_SHAPE = 1.7  # width over height
 
+TryLines = Callable[[Sequence[np.ndarray]], Trial]
+
 
 @dataclass(frozen=True)
 class Upright:
@@ -37,14 +39,14 @@ def find_upright(
     page: np.ndarray,
     boxes: list[WordBox],
     find_words: Callable[[np.ndarray], list[WordBox]],
-    try_lines: Callable[[Sequence[np.ndarray]], Trial],
+    try_lines: TryLines,
 ) -> Upright:
     """For a cleaned page with these words."""
-    rotation, trial = 0, try_lines(_sample(page, boxes))
+    rotation, trial = 0, try_lines(sample_crops(page, boxes))
     if not is_surely_level(boxes) and trial.best < READ_WELL:
         quarter_turned = turned(page, 90)
         found = find_words(quarter_turned)
-        after_turn = try_lines(_sample(quarter_turned, found))
+        after_turn = try_lines(sample_crops(quarter_turned, found))
         if is_sideways(boxes, found, trial.best, after_turn.best):
             rotation, boxes, page, trial = 90, found, quarter_turned, after_turn
     if is_noise(boxes, trial.best):
@@ -56,7 +58,7 @@ def find_upright(
     return Upright(rotation, boxes, trial, is_sure)
 
 
-def _sample(page: np.ndarray, boxes: list[WordBox]) -> list[np.ndarray]:
+def sample_crops(page: np.ndarray, boxes: list[WordBox]) -> list[np.ndarray]:
     return [Strip.along_words(line).cut(page) for line in sample_lines(boxes)]
 
 

@@ -15,8 +15,8 @@ from starlette.middleware import Middleware
 from starlette.routing import BaseRoute, Mount
 from starlette.staticfiles import StaticFiles
 
-from htr_tf.cli.terminal import say
 from htr_tf.folders import data_folder
+from htr_tf.terminal import say
 from htr_tf.ui import editor_routes, train_view
 from htr_tf.ui.access import Gate, is_loopback, is_shared
 from htr_tf.ui.widgets import ASSETS

@@ -27,9 +27,9 @@ class Paper:
         self.image = Image.new("RGB", (width, height), "white")
         self.pen = ImageDraw.Draw(self.image)
 
-    def write(self, x, y, lines, pitch=36):
+    def write(self, x, y, lines, pitch=36, size=26, colour="black"):
         for row, text in enumerate(lines):
-            self.pen.text((x, y + pitch * row), text, "black", FONT)
+            self.pen.text((x, y + pitch * row), text, colour, FONT.font_variant(size=size))
         return self
 
     def rule(self, xs=(), ys=(), across=None, down=None, colour="black"):

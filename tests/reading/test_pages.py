@@ -108,15 +108,14 @@ def test_red_marks_do_not_enter_the_lines(reader, notebook, truth, assert_reads)
     assert_reads(reader.read(notebook).pages[0].lines, truth)
 
 
-def test_a_remark_in_red_is_a_region_of_its_own(reader, notebook, upright, truth, assert_reads):
+def test_a_remark_in_red_is_read_with_its_colour(reader, notebook, upright, truth, assert_reads):
     cover = 1 - line_crop(notebook, upright.lines[1])[..., :1] / 245
     remark = np.clip(paper_of(notebook) + cover * np.subtract(RED, paper_of(notebook)), 0, 255)
     page = cv2.copyMakeBorder(notebook, 0, 160, 0, 0, cv2.BORDER_CONSTANT, value=paper_of(notebook))
     page[680 : 680 + remark.shape[0], 200 : 200 + remark.shape[1]] = remark
-    main, note = reader.read(page).pages[0].regions
-    assert_reads(main.lines, truth)
-    assert note.type == "MarginTextZone"
-    assert error_rates([truth[1]], [note.text]).cer < 0.2
+    lines = reader.read(page).pages[0].lines
+    assert_reads(lines, [*truth, truth[1]])
+    assert [all(word.colour for word in line.words) for line in lines] == [False] * len(truth) + [True]
 
 
 @pytest.mark.parametrize("side", ["left", "right"])

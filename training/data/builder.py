@@ -15,13 +15,13 @@ import tensorflow_datasets as tfds
 from tensorflow_datasets.core import shuffle
 from tensorflow_datasets.core.utils import gcs_utils
 
-from htr_tf.cli.terminal import progress_bar
 from htr_tf.corpora import Corpus, Problem, Sample
 from htr_tf.errors import InputError
 from htr_tf.folders import cache_folder
 from htr_tf.geometry import pixels
 from htr_tf.models import InputConvention
 from htr_tf.recognition import inputs
+from htr_tf.terminal import progress_bar
 from htr_tf.version import VERSION as RELEASE
 from training.ascii_paths import ascii_alias
 from training.data import crops

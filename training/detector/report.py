@@ -8,9 +8,9 @@ import keras
 import msgspec
 import numpy as np
 
-from htr_tf.cli.terminal import say
 from htr_tf.detection.east import EastDetector
 from htr_tf.models import GRAPH_FILE, Manifest, Model
+from htr_tf.terminal import say
 from training.card import Card, literal, write_card
 from training.detector.graph import frozen_graph
 from training.detector.real_pages import RealPages

@@ -7,11 +7,11 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from htr_tf.cli.terminal import say
 from htr_tf.detection.east import MEAN_RGB, levelled
 from htr_tf.detection.east_maps import STRIDE, decode_maps
 from htr_tf.errors import UsageError
 from htr_tf.models import load_model
+from htr_tf.terminal import say
 from training.detector.graph import frozen_graph
 from training.detector.real_pages import RealPages
 from training.detector.report import publish

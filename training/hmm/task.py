@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 
-from htr_tf.cli.terminal import say
 from htr_tf.corpora import Corpus, Sample, open_corpus
 from htr_tf.errors import InputError
 from htr_tf.models import Manifest, load_model
@@ -19,6 +18,7 @@ from htr_tf.recognition.hmm.letter_models import LetterModels, log_aspects
 from htr_tf.recognition.hmm.recogniser import LETTER_SHORTLIST, HmmRecogniser
 from htr_tf.recognition.hmm.spelling import LANGUAGES, Speller, as_written, script_of, words_of
 from htr_tf.recognition.inputs import dark_on_light, without_margins
+from htr_tf.terminal import say
 from training.card import Card, literal, write_card
 from training.hmm.baum_welch import Examples, train_letters
 from training.hmm.refining import refine

@@ -9,10 +9,10 @@ import keras
 import msgspec
 import numpy as np
 
-from htr_tf.cli.terminal import say
 from htr_tf.layout.zone_maps import decode_zones, network_input
 from htr_tf.models import Manifest, Model, load_model
 from htr_tf.network import Network
+from htr_tf.terminal import say
 from training.card import Card, literal, write_card
 from training.layout.examples import KEPT, Example
 from training.layout.scoring import ZoneTally

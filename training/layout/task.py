@@ -8,10 +8,10 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from htr_tf.cli.terminal import say
 from htr_tf.errors import UsageError
 from htr_tf.layout.zone_maps import SIZE, network_input
 from htr_tf.models import Model, load_model
+from htr_tf.terminal import say
 from training.layout.examples import GRID, Example
 from training.layout.report import Sets, publish, score
 from training.layout.truth import GroundTruth

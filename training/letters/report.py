@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from htr_tf.cli.terminal import say
 from htr_tf.models import Model, load_model
 from htr_tf.recognition.letters import LetterRecogniser
+from htr_tf.terminal import say
 from training.card import Card, data_lines, literal, write_card
 from training.letters.scoring import Score, draw_confusions, score
 from training.letters.sets import Sets

@@ -8,11 +8,11 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from htr_tf.cli.terminal import say
 from htr_tf.corpora import Sample
 from htr_tf.errors import UsageError
 from htr_tf.models import Manifest, load_model
 from htr_tf.recognition.inputs import network_input
+from htr_tf.terminal import say
 from training.data.builder import Crops
 from training.learner import has_gpu
 from training.letters.batches import Draw, corpus_letters, mixed_batches, stored_convention

@@ -7,9 +7,9 @@ import zipfile
 from collections import Counter
 from pathlib import Path
 
-from htr_tf.cli.terminal import say
 from htr_tf.corpora import open_corpus
 from htr_tf.errors import UsageError
+from htr_tf.terminal import say
 from training.synthesis import materials
 from training.synthesis.passages import FULL_ALPHABET
 from training.synthesis.spellings import before_1918, latin_1929, latin_2021

@@ -8,7 +8,6 @@ from pathlib import Path
 import cv2
 import msgspec
 
-from htr_tf.cli.terminal import progress_bar
 from htr_tf.corpora import Corpus, Problem, Sample
 from htr_tf.corpora.files import stem
 from htr_tf.errors import InputError
@@ -16,6 +15,7 @@ from htr_tf.geometry.pixels import to_grey
 from htr_tf.matching.aligning import Piece, align
 from htr_tf.options import ReadingOptions
 from htr_tf.pipeline import Pipeline
+from htr_tf.terminal import progress_bar
 
 PLACES = ".letters"
 FEWEST_PAGES = 10  # with fewer, lines are held out instead of pages

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import keras
 import msgspec
 
-from htr_tf.cli.terminal import say
 from htr_tf.models import Manifest, Model
 from htr_tf.reader import Reader
+from htr_tf.terminal import say
 from training.card import Card, data_lines, literal, write_card
 from training.model_folder import write_network
 from training.pictures import draw_worst

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
-from htr_tf.cli.terminal import say
 from htr_tf.corpora import SPLITS, Corpus, Problem, Sample, open_corpus
 from htr_tf.errors import InputError, UsageError
 from htr_tf.evaluation import WILDCARD
 from htr_tf.matching.contact_sheet import contact_sheet
+from htr_tf.terminal import say
 from training.data.crops import choose, readable
 from training.run_folder import LEFT_OUT_FILE, PREPARED_FOLDER
 from training.words.aligned import Aligned, write_aligned

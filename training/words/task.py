@@ -8,10 +8,10 @@ import keras
 import msgspec
 import tensorflow as tf
 
-from htr_tf.cli.terminal import say
 from htr_tf.corpora import Problem
 from htr_tf.errors import UsageError
 from htr_tf.models import InputConvention, Model, load_model
+from htr_tf.terminal import say
 from training.data import pipeline
 from training.data.crops import as_bytes
 from training.learner import has_gpu

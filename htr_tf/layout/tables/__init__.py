@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from htr_tf.geometry.blocks import TABLE, Block, TableCell
 from htr_tf.geometry.boxes import WordBox
-from htr_tf.layout.blocks import TABLE, Block, TableCell
 from htr_tf.layout.tables.entries import Entries
 from htr_tf.layout.tables.flat import UNIT, FlatPage, Mark, in_rows
 from htr_tf.layout.tables.grid import Grid

@@ -7,13 +7,14 @@ from typing import Self
 import cv2
 import numpy as np
 
-from htr_tf.assembly import Frame
 from htr_tf.document import PageWarning
 from htr_tf.errors import UsageError, message
+from htr_tf.geometry.frames import Frame
 from htr_tf.geometry.pixels import PAPER_PERCENTILE, resize, to_grey, to_ink
 from htr_tf.geometry.strips import Strip
 from htr_tf.pipeline import Pipeline
-from htr_tf.preparing.cleaning import clean_page, split_red_marks
+from htr_tf.preparing.cleaning import clean_page
+from htr_tf.preparing.colours import without_red_ink
 from htr_tf.recognition.ctc import CtcRecogniser
 
 # Paper added above and below, as a share of the height; slant; and stretch. The network's own errors
@@ -83,7 +84,7 @@ class PageInk:
 def _without_red(image: np.ndarray) -> np.ndarray:
     """The teacher's ticks and corrections."""
     cleaned = clean_page(image)
-    rest = split_red_marks(cleaned)[0]
+    rest = without_red_ink(cleaned)
     return image if rest is cleaned else resize(rest, image.shape[1], image.shape[0])
 
 

@@ -28,6 +28,18 @@ def viewed(sheet: Sheet, height: int, width: int, rng: np.random.Generator) -> S
     return Sheet(image, seen.boxes)
 
 
+def photographed(sheet: Sheet, rng: np.random.Generator) -> Sheet:
+    """The whole sheet on a desk, as the camera gives it."""
+    height, width = np.add(sheet.image.shape[:2], rng.integers(0, 200, 2)).tolist()
+    view = turning(rng.normal(0, 0.04), width / 2, height / 2) @ turning(
+        0, *np.divide(sheet.image.shape[1::-1], -2)
+    )
+    seen = sheet.seen_through(view, height, width)
+    paper = cv2.warpPerspective(np.ones(sheet.image.shape[:2], np.uint8), view, (width, height))
+    image = cv2.copyTo(seen.image, paper, _desk((height, width), rng))
+    return Sheet(_recorded(_lit(image, rng), rng), seen.boxes)
+
+
 def _view(
     source: tuple[int, ...], target: tuple[int, int], is_photo: bool, rng: np.random.Generator
 ) -> np.ndarray:

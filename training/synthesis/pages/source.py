@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from training.synthesis.pages.camera import viewed
+from training.synthesis.pages.binding import bound
+from training.synthesis.pages.camera import photographed, viewed
 from training.synthesis.pages.cells import table_sheet
 from training.synthesis.pages.hands import Hands
 from training.synthesis.pages.layout import written_sheet
@@ -12,6 +13,7 @@ from training.synthesis.pages.sheet import Sheet
 BEYOND_VIEW = (64, 160)  # rows and columns by which the sheet is larger than the picture
 WHOLE_MARGIN = 24
 TABLE_SHARE = 0.09
+BOUND_SHARE = 0.5  # of photos
 
 
 class PageSource:
@@ -27,3 +29,14 @@ class PageSource:
         fill = table_sheet if rng.random() < TABLE_SHARE else written_sheet
         writing = fill(self._hands, height + rows, width + columns)
         return viewed(Sheet(on_paper(writing, rng), writing.boxes), height, width, rng)
+
+    def photo(self, height: int, width: int) -> Sheet:
+        """A whole sheet of this size, with its binding and the desk around it."""
+        rng = self._hands.rng
+        fill = table_sheet if rng.random() < 2 * TABLE_SHARE else written_sheet
+        writing = fill(self._hands, height, width)
+        sheet = Sheet(on_paper(writing, rng), writing.boxes)
+        if rng.random() < 0.3:  # a shaded row, or a highlighter
+            band = sheet.image[rng.integers(height) :][: rng.integers(30, 120)]
+            band[:] = band * rng.uniform(0.55, 1, 3)
+        return photographed(bound(sheet, rng) if rng.random() < BOUND_SHARE else sheet, rng)

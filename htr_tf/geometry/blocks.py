@@ -1,7 +1,6 @@
-"""What a segmenter is given and what it gives: word boxes in, typed blocks of lines out."""
+"""A typed part of a page, with its lines."""
 
 from dataclasses import dataclass, field, replace
-from typing import Protocol
 
 import numpy as np
 
@@ -9,6 +8,7 @@ from htr_tf.geometry.boxes import WordBox
 from htr_tf.geometry.chains import Chain
 
 MAIN, MARGIN, TABLE, STAMP = "MainZone", "MarginTextZone", "TableZone", "StampZone"
+WORDLESS = ("GraphicZone", STAMP, "SealZone", "MusicZone", "DropCapitalZone")
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +32,11 @@ class Block:
     def boxes(self) -> list[WordBox]:
         return [box for line in self.lines for box in line]
 
+    @property
+    def is_picture(self) -> bool:
+        """Other blocks are dropped when nothing in them can be read."""
+        return self.polygon is not None and self.type.startswith(WORDLESS)
+
     def transformed(self, matrix: np.ndarray) -> "Block":
         """The block after a 2x3 map that turns, scales evenly and shifts."""
         moved = {box: box.transformed(matrix) for box in self.boxes}
@@ -50,12 +55,3 @@ class Block:
                 replace(cell, polygon=points(cell.polygon), lines=lines(cell.lines)) for cell in self.cells
             ],
         )
-
-
-class Segmenter(Protocol):
-    @property
-    def fingerprint(self) -> str:
-        """Changes whenever the results may."""
-
-    def segment(self, boxes: list[WordBox], page: np.ndarray) -> list[Block]:
-        """The blocks of one cleaned, upright RGB page in reading order, made of these very boxes."""

@@ -1,0 +1,39 @@
+"""Drop capitals, which the detector misses or takes for part of a word."""
+
+import numpy as np
+
+from htr_tf.geometry.blots import Blots
+from htr_tf.geometry.boxes import Initial, WordBox, cut, text_height
+
+INITIAL_HEIGHT = (1.5, 7)  # in text heights
+
+
+def with_initials(boxes: list[WordBox], blots: Blots) -> list[WordBox]:
+    """The words, cut short of any drop capitals, and those."""
+    if not boxes:
+        return []
+    height, initials = text_height(boxes), []
+    sizes, shapes = blots.heights / height, blots.widths / np.maximum(blots.heights, 1)
+    is_large = (INITIAL_HEIGHT[0] < sizes) & (sizes < INITIAL_HEIGHT[1]) & (shapes > 0.45) & (shapes < 1.6)
+    for blot in np.flatnonzero(is_large & (blots.fills > 0.2) & (blots.fills < 0.7)):
+        left, top, right, bottom = blots.bounds[blot].astype(float)
+        beside = [box for box in boxes if top < box.start[1] < bottom and box.end[0] > left - 2 * height]
+        beyond = {box: box for box in beside if box.end[0] > right + height / 2}
+        for box in beyond:
+            if box.start[0] < right:
+                beyond[box] = cut(box, (right + 2 - box.start[0]) / (box.end[0] - box.start[0]), 1)
+        firsts = sorted(
+            (box for box in beyond.values() if box.start[0] < right + height), key=lambda box: box.start[1]
+        )
+        if (
+            len(firsts) > 1
+            and all(box.start[0] > left - height / 2 for box in beside)
+            and firsts[-1].start[1] - firsts[0].start[1] > 0.8 * height
+            and abs(firsts[0].start[1] - top) < height
+            and abs(firsts[-1].start[1] + firsts[-1].x_height / 2 - bottom) < 0.4 * height
+        ):
+            boxes = [beyond.get(box, box) for box in boxes if box in beyond or box not in beside]
+            x_height = 0.7 * (bottom - top)
+            start, end = np.array([(left, bottom - x_height / 2), (right, bottom - x_height / 2)])
+            initials.append(Initial(start, end, start[1] - top, x_height / 2, x_height))
+    return [*boxes, *initials]

@@ -1,0 +1,69 @@
+"""Rows of dots that lead the eye from a title to its number."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from htr_tf.geometry.blots import Blots
+from htr_tf.geometry.boxes import Leader, WordBox, text_height
+
+FEWEST_DOTS = 5
+MOST_DOTS = 20_000  # a page with more is a halftone or speckled
+PITCH = (1.5, 22)  # in the size of a dot
+
+
+@dataclass(frozen=True, eq=False)
+class DottedLine:
+    dots: list[int]  # among the page's blots
+    start: np.ndarray
+    end: np.ndarray
+
+
+def dotted_lines(blots: Blots) -> list[DottedLine]:
+    """Runs of alike dots at even steps, with nothing between them."""
+    shape = blots.widths / np.maximum(blots.heights, 1)
+    dots = np.flatnonzero((blots.areas >= 3) & (blots.fills > 0.6) & (shape > 0.55) & (shape < 1.8))
+    if not FEWEST_DOTS <= len(dots) < MOST_DOTS:
+        return []
+    is_dot, following = set(dots.tolist()), {}
+    for dot in dots.tolist():
+        (_, top, right, bottom), size = blots.bounds[dot], blots.heights[dot]
+        ahead = blots.labels[max(top - size, 0) : bottom + 1, right : right + PITCH[1] * size].max(axis=0)
+        if ahead.any() and (other := int(ahead[ahead.nonzero()[0][0]])) in is_dot:
+            across, down = np.abs(blots.centres[other] - blots.centres[dot])
+            is_alike = 0.4 < blots.areas[other] / blots.areas[dot] < 2.5
+            if is_alike and across > PITCH[0] * size and down < 0.1 * across + 1:
+                following[dot] = other
+    lines = []
+    for first in sorted(following.keys() - following.values()):
+        run = [first]
+        while run[-1] in following:
+            run.append(following[run[-1]])
+        steps = np.diff(blots.centres[run, 0])
+        if len(run) >= FEWEST_DOTS and np.mean(np.abs(steps / np.median(steps) - 1) < 0.25) > 0.75:
+            lines.append(DottedLine(run, blots.centres[run[0]], blots.centres[run[-1]]))
+    return lines
+
+
+def leaders_between(lines: list[DottedLine], boxes: list[WordBox]) -> list[Leader]:
+    """For those that run from a word to the next. Others are blanks to fill in, or the paper's ruling."""
+    if not (lines and boxes):
+        return []
+    height, leaders = text_height(boxes), {}
+    starts, ends = np.array([box.start for box in boxes]), np.array([box.end for box in boxes])
+
+    def nearest(gaps: np.ndarray, drops: np.ndarray, reach: float) -> WordBox | None:
+        near = (gaps > -height) & (gaps < reach * height) & (np.abs(drops - height / 5) < 0.4 * height)
+        return boxes[np.where(near, gaps, np.inf).argmin()] if near.any() else None
+
+    for line in lines:
+        before = nearest(line.start[0] - ends[:, 0], line.start[1] - ends[:, 1], 2)
+        after = nearest(starts[:, 0] - line.end[0], line.end[1] - starts[:, 1], 6)
+        is_ruling = after and any(
+            other.start[0] > after.start[0] and abs(other.start[1] - line.end[1]) < height / 3
+            for other in lines
+        )
+        if before and after and not is_ruling and after.start[0] > before.end[0]:
+            half = before.x_height / 2
+            leaders[before] = Leader(before.end, after.start, half, half, before.x_height)
+    return list(leaders.values())

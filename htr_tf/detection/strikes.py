@@ -1,0 +1,108 @@
+"""Words that the writer struck or scribbled out."""
+
+import cv2
+import numpy as np
+
+from htr_tf.geometry.blots import Blots
+from htr_tf.geometry.boxes import WordBox, cut, darkness, text_height, typical
+from htr_tf.geometry.pixels import covered, whitened
+
+X_HEIGHT = 12  # pixels, in the picture of a word
+ROWS, BEYOND = 3 * X_HEIGHT, 3 * X_HEIGHT
+LEAST_LENGTH = 3  # x-heights
+MOST_STRUCK = 0.3  # of a page's writing; more is its ruling, or the headline of its script
+SLOPES = np.linspace(-0.06, 0.06, 9)
+LEVELS = np.arange(-7, 4)  # from the middle of the small letters; an underline lies lower
+
+
+def lift_struck(
+    boxes: list[WordBox], page: np.ndarray, blots: Blots
+) -> tuple[list[WordBox], list[WordBox], np.ndarray]:
+    """The words that stand, those that do not, and the page without those."""
+    if not boxes:
+        return [], [], page
+    standing, struck = [], []
+    green, height = cv2.extractChannel(page, 1), text_height(boxes)
+    unboxed = _unboxed(boxes, blots, height)
+    for box in boxes + unboxed:
+        is_word = box.width > max(LEAST_LENGTH * box.x_height, 1.2 * height) and box.height > 0.4 * height
+        if is_word and box.chance > 0.5 and (span := _span(box, green, darkness(box, page))):
+            struck.append(cut(box, *span))
+            rests = cut(box, 0, span[0]), cut(box, span[1], 1)
+            standing += [rest for rest in rests if rest.width > 1.5 * box.x_height]
+        elif box not in unboxed:
+            standing.append(box)
+    if not 0 < sum(box.width for box in struck) < MOST_STRUCK * sum(box.width for box in boxes):
+        return boxes, [], page
+    gone = covered(page, [cut(box, -0.03, 1.03).corners for box in struck])
+    return standing, struck, whitened(page, gone & ~covered(page, [box.corners for box in standing]))
+
+
+def _unboxed(boxes: list[WordBox], blots: Blots, height: float) -> list[WordBox]:
+    """The detector passes over many struck words. The stroke makes one blot of each."""
+    is_word = blots.are_letters & (blots.widths > 2 * height) & (blots.heights < 2.5 * height)
+    if not is_word.any():
+        return []
+    found, x_height = [], typical(boxes, [box.x_height for box in boxes])
+    (first, _), (last, _) = np.sort([box.centre for box in boxes], axis=0)[[0, -1]]
+    is_word &= (blots.bounds[:, 2] > first) & (blots.lefts < last)  # not the binding
+    for blot in np.flatnonzero(is_word & (blots.within([box.corners for box in boxes]) < 0.3)):
+        left, top, right, bottom = blots.bounds[blot]
+        y = top + np.nonzero(blots.labels[top:bottom, left:right] == blot)[0].mean()
+        found.append(WordBox(np.array([left, y]), np.array([right, y]), y - top, bottom - y, x_height))
+    return found
+
+
+def _span(box: WordBox, green: np.ndarray, darkest: float) -> tuple[float, float] | None:
+    ink = (255 - _picture(box, green)) / np.float32(max(darkest, 1))
+    return (0, 1) if _is_scribble(ink) else _struck_span(ink)
+
+
+def _picture(box: WordBox, green: np.ndarray) -> np.ndarray:
+    """Level, and with some of the page to either side."""
+    scale = X_HEIGHT / box.x_height
+    along = (box.end - box.start) / box.width / scale
+    down = along[::-1] * (-1, 1)
+    to_page = np.column_stack([along, down / 2, box.start - BEYOND * along - ROWS / 2 * down])
+    size = (
+        min(round(box.width * scale), 100 * X_HEIGHT) + 2 * BEYOND,
+        2 * ROWS,
+    )  # or a hairline may be skipped
+    fine = cv2.warpAffine(
+        green, to_page, size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, borderValue=255
+    )
+    return cv2.addWeighted(fine[::2], 0.5, fine[1::2], 0.5, 0)
+
+
+def _is_scribble(ink: np.ndarray) -> bool:
+    """Letters are mostly upright strokes, however bold. A scribble runs along the line."""
+    core = ink[X_HEIGHT : 2 * X_HEIGHT, BEYOND:-BEYOND]
+    down, across = (np.abs(np.diff(core, axis=axis)).mean() for axis in (0, 1))
+    return bool(np.mean(core > 0.45) > 0.55 and down > 1.15 * across)
+
+
+def _struck_span(depth: np.ndarray) -> tuple[float, float] | None:
+    """Where one straight stroke runs through whole words, in fractions of the box."""
+    ink = depth > 0.45
+    xs, length = np.arange(ink.shape[1]), ink.shape[1] - 2 * BEYOND
+    tilts = np.outer(SLOPES, xs - xs.mean()).round().astype(int)
+    ys = (ROWS // 2 + LEVELS[:, None, None] + tilts).reshape(-1, len(xs)).clip(4, ROWS - 5)
+    is_bold = ink[X_HEIGHT : 2 * X_HEIGHT, BEYOND:-BEYOND].mean() > 0.4
+    is_inked = (ink if is_bold else depth + np.roll(depth, 1, axis=0) > 0.5)[ys, xs]  # a thin stroke wavers
+    total = is_inked.cumsum(axis=1, dtype=np.int32)
+    runs = total - np.maximum.accumulate(total * (is_inked == 0), axis=1)
+    best, last = np.unravel_index(runs.argmax(), runs.shape)
+    first = last + 1 - runs[best, last]
+    start, end = max(first - BEYOND, 0), min(last + 1 - BEYOND, length)
+    if end - start < max(LEAST_LENGTH * X_HEIGHT, min(0.9 * length, 6 * X_HEIGHT)):
+        return None
+    own = slice(BEYOND + start, BEYOND + end)
+    above, below = (ink[ys[best, own] + offset, xs[own]].mean() for offset in (-3, 3))
+    # A stroke along the letters' heads ends with them, unlike a rule above the word.
+    is_through = above > 0.15 if ys[best, own].mean() > ROWS // 2 - 3 else first > 1 and last < len(xs) - 2
+    if not is_through or below < 0.15 or max(above, below) > 0.6:
+        return None
+    core = ink[X_HEIGHT : 2 * X_HEIGHT]
+    starts_word = start < X_HEIGHT or not core[:, own.start - 4].any()
+    ends_word = end > length - X_HEIGHT or not core[:, own.stop + 3].any()
+    return (start / length, end / length) if starts_word and ends_word else None

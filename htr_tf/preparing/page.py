@@ -1,0 +1,82 @@
+"""From an image to a clean, upright page with the words that are to be read."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from htr_tf import doubts
+from htr_tf.detection.initials import with_initials
+from htr_tf.detection.leaders import dotted_lines, leaders_between
+from htr_tf.detection.strikes import lift_struck
+from htr_tf.detection.words import WordFinder
+from htr_tf.detection.writing import off_paper
+from htr_tf.document import PageWarning
+from htr_tf.geometry.blots import Blots
+from htr_tf.geometry.boxes import WordBox
+from htr_tf.geometry.frames import Frame
+from htr_tf.geometry.pixels import whitened
+from htr_tf.models import Model
+from htr_tf.preparing.cleaning import page_and_ground
+from htr_tf.preparing.colours import without_red_marks
+from htr_tf.preparing.curves import Rings, lift_rings
+from htr_tf.preparing.orientation import TryLines, find_upright, turned
+from htr_tf.preparing.scripts import Legibility
+from htr_tf.preparing.show_through import without_show_through
+
+NOTICEABLE = 0.02  # of the words' ink; once so much is wiped, their boxes are found afresh
+
+
+@dataclass(frozen=True, eq=False)
+class PreparedPage:
+    picture: np.ndarray  # holds the straight writing alone
+    boxes: list[WordBox]
+    blots: Blots
+    rings: Rings
+    frame: Frame
+    model: Model  # that suits its script
+    warnings: list[PageWarning]
+
+
+def prepare(
+    image: np.ndarray, finder: WordFinder, try_lines: TryLines, legibility: Legibility
+) -> PreparedPage:
+    page, ground = page_and_ground(image)
+    boxes = finder.find(page)
+    desk = off_paper(ground, boxes, page.shape)
+    rings, straight = lift_rings(page, boxes, desk, finder.east.detect, legibility)
+    boxes = _words_left(boxes, page, straight, finder.find)
+    front = without_show_through(straight, boxes, try_lines)
+    upright = find_upright(front, _words_left(boxes, straight, front, finder.find), finder.find, try_lines)
+    frame = Frame.between(image, page, upright.rotation)
+    page, boxes = turned(front, upright.rotation), upright.boxes
+
+    ground, desk = turned(ground, upright.rotation), turned(desk, upright.rotation)
+    blots = Blots(page, boxes)
+    dotted = dotted_lines(blots)
+    wiped = without_red_marks(page, boxes)
+    if dotted:
+        wiped = whitened(wiped, blots.mask([dot for line in dotted for dot in line.dots]))
+    boxes = finder.written(_words_left(boxes, page, wiped, finder.find), wiped, ground)
+    struck: list[WordBox] = []
+    blots = (blots if wiped is page else Blots(wiped, boxes)).without(desk)
+    if "bn" not in upright.trial.model.manifest.languages:  # whose letters hang from a line
+        boxes, struck, wiped = lift_struck(boxes, wiped, blots)
+    blots = Blots(wiped, boxes).without(desk) if struck else blots
+    boxes = with_initials(boxes, blots) + leaders_between(dotted, boxes)
+
+    warnings = [doubts.struck_out(frame.polygon(box.corners)) for box in struck]
+    warnings += [] if upright.is_sure else [doubts.unsure_direction()]
+    rings = rings.turned(upright.rotation)
+    return PreparedPage(wiped, boxes, blots, rings, frame, upright.trial.model, warnings)
+
+
+def _words_left(
+    boxes: list[WordBox], before: np.ndarray, after: np.ndarray, find: Callable[[np.ndarray], list[WordBox]]
+) -> list[WordBox]:
+    if after is before or not boxes:
+        return boxes
+    was, now = (np.array([np.sum(255 - page[box.window]) for box in boxes]) for page in (before, after))
+    if now.sum() < (1 - NOTICEABLE) * was.sum():
+        return find(after)
+    return [box for box, is_left in zip(boxes, now > 0.4 * was, strict=True) if is_left]
