@@ -149,6 +149,14 @@ def fill_line(line: Line, read: ReadLine, frame: Frame, guests: Sequence[ReadLin
 def _words(read: ReadLine, frame: Frame) -> list[Word]:
     polygons = read.strip.word_polygons([word.span for word in read.reading.words])
     return [
-        Word("", word.text, frame.polygon(polygon), round(word.confidence, 4), word.alternatives, colour)
+        Word(
+            "",
+            word.text,
+            frame.polygon(polygon),
+            round(word.confidence, 4),
+            word.alternatives,
+            colour,
+            [round(chance, 4) for chance in word.chances],
+        )
         for word, polygon, colour in zip(read.reading.words, polygons, read.colours, strict=True)
     ]

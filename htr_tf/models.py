@@ -35,7 +35,7 @@ class InputConvention(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class Calibration(msgspec.Struct, frozen=True):
-    """A word's confidence is the sigmoid of these weights times `htr_tf.recognition.ctc.evidence`."""
+    """A word's confidence is the sigmoid of these weights times `htr_tf.recognition.confidence.evidence`."""
 
     bias: float = 0.0
     slope: float = 1.0
@@ -43,6 +43,11 @@ class Calibration(msgspec.Struct, frozen=True):
     ink: float = 0.0
     language: float = 0.0
     pooled_slope: float = 0.0  # added to the slope after a second look
+    weakest: float = 0.0
+    neighbours: float = 0.0
+    digits: float = 0.0
+    signs: float = 0.0
+    single: float = 0.0
 
 
 class Manifest(msgspec.Struct, frozen=True, kw_only=True):

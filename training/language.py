@@ -10,11 +10,11 @@ from pathlib import Path
 import numpy as np
 
 from htr_tf.corpora import open_corpus
-from htr_tf.corpora.files import decode_text
 from htr_tf.errors import InputError, OutputError
 from htr_tf.models import LANGUAGE_FILE
 from htr_tf.recognition.language import FORMAT_VERSION, STEP, fold
 from htr_tf.terminal import say
+from htr_tf.text_files import decode_text
 
 ORDER = 7
 MAX_NODES = 1_000_000  # about 4 MB on disk

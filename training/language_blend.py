@@ -4,10 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from htr_tf.recognition.language import FORMAT_VERSION, STEP, UNSEEN
+from htr_tf.recognition.language import FORMAT_VERSION, STEP, SYMBOL_BITS, UNSEEN
 from training.language import Level, as_trie
-
-SYMBOL_BITS = 21
 
 
 class _Part:

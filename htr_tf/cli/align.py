@@ -79,7 +79,7 @@ def _align_into(folder: "OutputFolder", pipeline: "Pipeline", source: Path, stem
 
 
 def _transcription(source: Path) -> str:
-    from htr_tf.corpora.files import decode_labels
+    from htr_tf.text_files import decode_labels
 
     names = [stem + suffix for stem in (source.name, source.stem) for suffix in (".txt", ".TXT")]
     path = next((path for path in map(source.with_name, names) if path.is_file()), None)

@@ -1,267 +1,159 @@
-"""CTC prefix beam search over a line, with a character language model.
+"""CTC prefix beam search with a character language model, over all the lines of a page in step.
 
-Two things keep the language model from rewriting clear ink. It only chooses among characters that the
-network itself finds possible, where the network is in doubt. And each word may be an arbitrary string
-instead of language, which bounds what a name, a code or a misspelling can lose.
+Each step takes one row of every line's offers, so NumPy does the work of a page in a few hundred steps.
+The language model only chooses among characters that the network itself finds possible.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from heapq import nlargest
-from math import exp, log
+from typing import NamedTuple
 
 import numpy as np
 
 from htr_tf.recognition.greedy import DecodedWord, GreedyDecoder
-from htr_tf.recognition.language import LanguageModel, fold
-from htr_tf.recognition.scripts import CYRILLIC, LATIN, LOOK_ALIKES, NEUTRAL, script_of
+from htr_tf.recognition.language import LanguageModel
+from htr_tf.recognition.names import Names
+from htr_tf.recognition.offers import Look, Offering, Offers, Search
+from htr_tf.recognition.orthography import Orthography
+from htr_tf.recognition.prefixes import PREFIX, Expectation
+from htr_tf.recognition.rivals import Candidate, Rivals, Tree
 
-
-@dataclass(frozen=True)
-class Search:
-    """Weights were fitted on half of the development sets by `benchmarks.decoding`."""
-
-    weight: float = 0.7  # of the language model against the ink
-    bonus: float = 1.8  # for each character, against the language model's taste for short text
-    arbitrary: float = 0.03  # the chance that a word is not language at all
-    possible: float = 1e-3  # the least probability at which the network offers a character
-    clear: float = 0.97  # a character that the network is surer of than this stays as it is
-    clear_word: float = 0.8  # and so does a word, by the product of its characters' probabilities
-    width: int = 16
-
-
-ARBITRARY_CHARACTER = 1 / 40
-CASE_CHANGE = 0.002  # the chance of a capital after a small letter, or a small letter after two capitals
-TWIN_SHARES = {CYRILLIC: 0.5, LATIN: 0.02}  # of its probability, that a letter lends its look-alike
 SURE_SPACE = 0.9
 CARRIED = 3  # readings of a word that the next word may still choose from
 MIN_SHARE = 1e-3  # of the best prefix's score, below which a prefix is dropped
-ALTERNATIVES = 4
-CANDIDATES = 10
-USUAL_LANGUAGE = -2.5  # the log probability of a character in the less common words
-
-
-@dataclass(slots=True, eq=False)
-class _Prefix:
-    """A text so far: its last character, and the prefix before that."""
-
-    parent: "_Prefix | None"
-    symbol: str
-    frame: int
-    peak: float  # the network's probability of the symbol
-    state: int
-    script: int = NEUTRAL  # the rest describe the unfinished word
-    as_language: float = 1.0
-    as_arbitrary: float = 0.0
-    language: float = 0.0
-    gain: float = 1.0  # what the language model multiplies the score by for this character
-
-
-# A prefix's scores for the paths that end in a blank, and for those that end in its last character.
-_Beam = dict[_Prefix, list[float]]
-_Rivals = list[tuple[int, dict[_Prefix, float]]]  # at each sure space, the readings up to it
-
-
-@dataclass(frozen=True)
-class Candidate:
-    score: float  # a logarithm, of ink and language together
-    words: list[DecodedWord]
-
-    @property
-    def text(self) -> str:
-        return " ".join(word.text for word in self.words)
+MOST_FRAMES = 40_000  # searched at once, which bounds the memory
+HASH = np.uint64(0x9E3779B97F4A7C15)
 
 
 class BeamDecoder:
-    def __init__(self, alphabet: Sequence[str], language: LanguageModel | None, search: Search | None = None):
-        self._alphabet, self._language, self._search = alphabet, language, search or Search()
-        self._bonus = exp(self._search.bonus)
-        self._greedy = GreedyDecoder(alphabet)
-        self._scripts = {symbol: script_of(symbol) for symbol in alphabet}
-        self._folded = {symbol: fold(symbol) for symbol in alphabet}
-        self._twins = {a: b for a, b in LOOK_ALIKES.items() if a in self._scripts and b in self._scripts}
+    def __init__(
+        self,
+        alphabet: Sequence[str],
+        language: LanguageModel | None,
+        search: Search | None = None,
+        names: Names | None = None,
+    ) -> None:
+        self._search = search or Search()
+        self._greedy, self._offering = GreedyDecoder(alphabet), Offering(alphabet, self._search)
+        self._expectation = Expectation(self._offering.symbols, language, names, self._search)
 
     def decode(self, probabilities: np.ndarray) -> list[DecodedWord]:
-        """`probabilities` is (frames, classes), with the blank last."""
-        rivals, _ = self._search_line(probabilities, "")
-        endings = rivals[-1][1]
-        return _judge(max(endings, key=endings.__getitem__), rivals)
+        """One line by itself. `probabilities` is (frames, classes), with the blank last."""
+        return self.search([self.look(probabilities)])[0].words()
 
-    def candidates(self, probabilities: np.ndarray, before: str) -> list[Candidate]:
-        """The best readings of a few words that follow the text `before`, scored to compare across views."""
-        rivals, scale = self._search_line(probabilities, before)
-        best = nlargest(CANDIDATES, rivals[-1][1].items(), key=lambda item: item[1])
-        # Otherwise a view that reads a rare name clearly loses to one that blurs it into a common word.
-        excess = sum(USUAL_LANGUAGE - prefix.language for word in _words(best[0][0]) for prefix in word)
-        scale += self._search.weight * max(excess, 0)
-        return [
-            Candidate(scale + log(score), [_decoded(word) for word in _words(prefix)])
-            for prefix, score in best
-        ]
+    def look(
+        self, probabilities: np.ndarray, before: str = "", orthography: Orthography | None = None
+    ) -> Look:
+        probabilities = orthography.applied(probabilities) if orthography else probabilities
+        odds = orthography.odds if orthography else None
+        return Look(probabilities, self._greedy.decode(probabilities), before, odds)
 
-    def _search_line(self, probabilities: np.ndarray, before: str) -> tuple[_Rivals, float]:
-        """Also returns the logarithm of the factor by which the last scores are too large or small."""
-        root = _Prefix(None, " ", -1, 1.0, self._language.after(before) if self._language else 0)
-        beam: _Beam = {root: [1.0, 0.0]}
-        scale = 0.0
-        known: dict[tuple[_Prefix, str], _Prefix] = {}
-        rivals: _Rivals = []
-        probabilities = self._with_clear_ink_fixed(probabilities)
-        offers = self._offers(probabilities)
-        for frame, blank in enumerate(probabilities[:, -1].tolist()):
-            offered = offers[frame]
-            if offered or (frame and offers[frame - 1]):  # further blanks change nothing
-                beam, top = self._advance(beam, known, frame, blank, offered)
-                scale += log(top)
-            if offered.get(" ", 0) > SURE_SPACE:
-                rivals.append((frame, {prefix: sum(scores) for prefix, scores in beam.items()}))
-                beam = dict(nlargest(CARRIED, beam.items(), key=lambda item: sum(item[1])))
-        end = len(probabilities)
-        beam, top = self._advance(beam, known, end, 0.0, {" ": 1.0})
-        rivals.append((end, {prefix: sum(scores) for prefix, scores in beam.items()}))
-        return rivals, scale + log(top)
+    def candidates(self, looks: Sequence[Look]) -> list[list[Candidate]]:
+        """The best readings of each stretch of a few words, scored to compare across views."""
+        return [rivals.candidates(self._search.weight) for rivals in self.search(looks)]
 
-    def _with_clear_ink_fixed(self, probabilities: np.ndarray) -> np.ndarray:
-        """Leaves a clear character, and every frame of a clear word, nothing but its likeliest class."""
-        fixed = probabilities[:, :-1].max(axis=1) > self._search.clear
-        for word in self._greedy.decode(probabilities):
-            if word.probability > self._search.clear_word:
-                fixed[word.frames[0] : word.frames[1] + 1] = True
-        is_rival = probabilities < probabilities.max(axis=1, keepdims=True)
-        return np.where(fixed[:, None] & is_rival, 0, probabilities)
-
-    def _offers(self, probabilities: np.ndarray) -> list[dict[str, float]]:
-        """Each frame's possible symbols, the likeliest first."""
-        offers: list[dict[str, float]] = [{} for _ in probabilities]
-        frames, classes = np.nonzero(probabilities[:, :-1] > self._search.possible)
-        for frame, index, probability in zip(
-            frames.tolist(), classes.tolist(), probabilities[frames, classes].tolist(), strict=True
-        ):
-            symbol, offered = self._alphabet[index], offers[frame]
-            offered[symbol] = offered.get(symbol, 0) + probability
-            if twin := self._twins.get(symbol):  # the ink cannot tell them apart, whatever the network says
-                offered[twin] = offered.get(twin, 0) + probability * TWIN_SHARES[self._scripts[twin]]
-        return [offered and dict(sorted(offered.items(), key=lambda item: -item[1])) for offered in offers]
-
-    def _advance(
-        self,
-        beam: _Beam,
-        known: dict[tuple[_Prefix, str], _Prefix],
-        frame: int,
-        blank: float,
-        offered: dict[str, float],
-    ) -> tuple[_Beam, float]:
-        """The beam after one more frame, divided by its best score, and that score."""
-        following: _Beam = {
-            prefix: [(blanks + marks) * blank, marks * offered.get(prefix.symbol, 0)]
-            for prefix, (blanks, marks) in beam.items()
-        }
-        least = MIN_SHARE * max(map(sum, following.values()))
-        for rank, (symbol, probability) in enumerate(offered.items()):
-            if rank == 1 and len(following) >= self._search.width:
-                # The likeliest symbol has filled the beam, and the others have to beat its tail.
-                least = max(least, sorted(map(sum, following.values()))[-self._search.width])
-            script = self._scripts.get(symbol, NEUTRAL)
-            for prefix, (blanks, marks) in beam.items():
-                if (blanks + marks) * probability < least:
-                    break  # the beam is sorted
-                if symbol == prefix.symbol == " ":
-                    following[prefix][1] += blanks * probability
-                    continue
-                score = (blanks if symbol == prefix.symbol else blanks + marks) * probability
-                if not score or (script and prefix.script and script != prefix.script):
-                    continue
-                longer = known.get((prefix, symbol))
-                if longer is None:
-                    longer = known[prefix, symbol] = self._extend(prefix, symbol, script)
-                score *= longer.gain
-                scores = following.setdefault(longer, [0.0, 0.0])
-                if score > scores[0] + scores[1]:
-                    longer.frame = frame
-                if probability > longer.peak:
-                    longer.peak = probability
-                scores[1] += score
-        best = sorted(following.items(), key=lambda item: -item[1][0] - item[1][1])[: self._search.width]
-        top = sum(best[0][1])
-        if top < 1e-30:  # nothing on offer fits any prefix
-            return {prefix: [sum(scores), 0.0] for prefix, scores in beam.items()}, MIN_SHARE
-        return {prefix: [a / top, b / top] for prefix, (a, b) in best if a + b > MIN_SHARE * top}, top
-
-    def _extend(self, prefix: _Prefix, symbol: str, script: int) -> _Prefix:
-        longer = _Prefix(prefix, symbol, 0, 0.0, prefix.state)
-        if symbol not in " -":  # as in IT-маман
-            longer.script = script or prefix.script
-        if self._language is None:
-            return longer
-        for character in self._folded.get(symbol, symbol):
-            log_probability, longer.state = self._language.step(longer.state, character)
-            longer.language += log_probability
-        search = self._search
-        # The two shares sum to one, so their sum after this character is its probability.
-        as_language = prefix.as_language * exp(longer.language)
-        as_arbitrary = (
-            search.arbitrary if prefix.symbol == " " else prefix.as_arbitrary
-        ) * ARBITRARY_CHARACTER
-        probability = as_language + as_arbitrary
-        if symbol != " ":
-            longer.as_language, longer.as_arbitrary = as_language / probability, as_arbitrary / probability
-        if not (symbol.islower() and prefix.symbol.islower()):  # the usual case needs no unfolding
-            probability *= _unfolding(prefix, symbol)
-        longer.gain = probability**search.weight * self._bonus
-        return longer
+    def search(self, looks: Sequence[Look]) -> list[Rivals]:
+        found: list[Rivals] = []
+        batches = np.cumsum([len(look.probabilities) for look in looks]) // MOST_FRAMES
+        for batch in np.unique(batches):
+            some = looks[slice(*np.searchsorted(batches, [batch, batch + 1]))]
+            search = _Search(
+                self._offering.of(some), self._expectation, self._offering.space, self._search.width
+            )
+            found += search.run([look.before for look in some], self._offering.symbols)
+        return found
 
 
-def _unfolding(prefix: _Prefix, symbol: str) -> float:
-    """The chance of this very symbol among those that the language model takes for one."""
-    if symbol.isdigit():
-        return 0.1
-    after_capitals = prefix.symbol.isupper() and bool(prefix.parent and prefix.parent.symbol.isupper())
-    changes_case = prefix.symbol.islower() if symbol.isupper() else symbol.islower() and after_capitals
-    return CASE_CHANGE if changes_case else 1.0
+class _Beam(NamedTuple):
+    """Prefixes, line by line and the best first, with the scores of the paths that end in a blank or not."""
+
+    prefixes: np.ndarray  # their numbers
+    blanks: np.ndarray
+    marks: np.ndarray
+
+    def only(self, places: np.ndarray) -> "_Beam":
+        return _Beam(self.prefixes[places], self.blanks[places], self.marks[places])
 
 
-def _words(last: _Prefix, after: int = -1) -> list[list[_Prefix]]:
-    """The characters of each word that ends after the given frame."""
-    words: list[list[_Prefix]] = [[]]
-    prefix = last
-    while prefix.parent and (prefix.frame > after or prefix.symbol != " "):
-        if prefix.symbol == " ":
-            words.append([])
-        else:
-            words[-1].insert(0, prefix)
-        prefix = prefix.parent
-    return [word for word in reversed(words) if word]
+class _Search:
+    def __init__(self, offers: Offers, expectation: Expectation, space: int, width: int) -> None:
+        self._offers, self._expectation, self._space, self._width = offers, expectation, space, width
+        rows, self._offered = np.nonzero(offers.chances)
+        self._first_offer = np.searchsorted(rows, np.arange(len(offers.chances) + 1))
+        self._least = MIN_SHARE * np.maximum(offers.chances.max(axis=1), offers.blanks)
+        self._prefixes = np.empty(len(offers.frames) * (width + 1), PREFIX)
+        self._count = len(offers.starts) - 1
+        self._scales = np.zeros(self._count)  # logarithms of what each line's scores were divided by
 
+    def run(self, befores: Sequence[str], symbols: Sequence[str]) -> list[Rivals]:
+        offers, count = self._offers, self._count
+        self._prefixes[:count] = self._expectation.roots(befores)
+        beam, ends = _Beam(np.arange(count), np.ones(count), np.zeros(count)), []
+        for step in range(np.diff(offers.starts).max()):
+            beam, lines, ranks = self._pruned(*self._advanced(beam, step))
+            rows = offers.starts[lines] + step
+            at_space = offers.chances[rows, self._space] > SURE_SPACE
+            if at_space.any():
+                scores = beam.blanks + beam.marks
+                ends.append([part[at_space] for part in (lines, offers.frames[rows], beam.prefixes, scores)])
+                beam = beam.only((~at_space | (ranks < CARRIED)) & (rows + 1 < offers.starts[lines + 1]))
+        tree = Tree(self._prefixes[: self._count], symbols)
+        rivals = [Rivals(tree, scale) for scale in self._scales.tolist()]
+        columns = (np.concatenate(column).tolist() for column in zip(*ends, strict=True))
+        for line, frame, prefix, score in zip(*columns, strict=True):
+            rivals[line].at_spaces.setdefault(frame, {})[prefix] = score
+        return rivals
 
-def _text(word: list[_Prefix]) -> str:
-    return "".join(prefix.symbol for prefix in word)
+    def _advanced(self, beam: _Beam, step: int) -> tuple[_Beam, np.ndarray, np.ndarray]:
+        """The beam after one more row, and the longer prefixes that it lacks, with their scores."""
+        offers, held, totals = self._offers, self._prefixes[beam.prefixes], beam.blanks + beam.marks
+        rows, last = offers.starts[held["line"]] + step, held["symbol"]
+        repeats = np.where(last == self._space, totals, beam.marks) * offers.chances[rows, last]
+        counts = self._first_offer[rows + 1] - self._first_offer[rows]
+        sources = np.repeat(np.arange(len(rows)), counts)
+        shifts = self._first_offer[rows] - (np.cumsum(counts) - counts)
+        symbols = self._offered[np.arange(len(sources)) + shifts[sources]]
+        chances = offers.chances[rows[sources], symbols]
+        doubled = np.where(last == self._space, 0, beam.blanks)
+        scores = np.where(symbols == last[sources], doubled[sources], totals[sources]) * chances
+        # A word keeps one script, and the two scripts' numbers multiply to 2.
+        fits = self._expectation.scripts[symbols] * held["script"][sources] != 2
+        kept = np.flatnonzero(fits & (scores > self._least[rows[sources]]))
+        sources, symbols, chances, scores = sources[kept], symbols[kept], chances[kept], scores[kept]
 
+        keys = (held["key"][sources] ^ (symbols + 1).astype(np.uint64)) * HASH
+        keys ^= keys >> np.uint64(29)
+        order = np.argsort(held["key"])
+        same = order[np.minimum(np.searchsorted(held["key"][order], keys), len(order) - 1)]
+        is_held, blanks = held["key"][same] == keys, totals * offers.blanks[rows]
+        same, added = same[is_held], scores[is_held] * held["gain"][same[is_held]]
+        later = same[added > blanks[same] + repeats[same]]
+        self._prefixes["frame"][beam.prefixes[later]] = offers.frames[rows[later]]
+        self._prefixes["peak"][beam.prefixes[same]] = np.maximum(held["peak"][same], chances[is_held])
+        repeats[same] += added
 
-def _judge(best: _Prefix, rivals: _Rivals) -> list[DecodedWord]:
-    """Sets each word of the best reading against what the other readings have in its place."""
-    decoded = []
-    for word in _words(best):
-        text, first, last = _text(word), word[0].frame, word[-1].frame
-        readings = next(readings for frame, readings in rivals if frame >= last)
-        shares = {text: 0.0}
-        for prefix, score in readings.items():
-            there = [
-                w for w in _words(prefix, first - 1) if w[0].frame <= last + 1 and w[-1].frame >= first - 1
-            ]
-            rival = " ".join(map(_text, there))
-            shares[rival] = shares.get(rival, 0) + score
-        decoded.append(with_shares(_decoded(word), shares))
-    return decoded
+        sources, new = sources[~is_held], ~is_held
+        longer = self._expectation.extend(held[sources], symbols[new], offers.is_closing[rows[sources]])
+        longer["key"], longer["parent"] = keys[new], beam.prefixes[sources]
+        longer["frame"], longer["peak"] = offers.frames[rows[sources]], chances[new]
+        return _Beam(beam.prefixes, blanks, repeats), longer, scores[new] * longer["gain"]
 
-
-def with_shares(word: DecodedWord, shares: dict[str, float]) -> DecodedWord:
-    """`shares` weighs each text that some reading has in the word's place, its own included."""
-    others = [text for text in sorted(shares, key=lambda text: -shares[text]) if text and text != word.text]
-    probability = min(shares[word.text] / sum(shares.values()), 1.0)
-    return replace(word, probability=probability, alternatives=others[:ALTERNATIVES])
-
-
-def _decoded(word: list[_Prefix]) -> DecodedWord:
-    ink = sum(log(prefix.peak) for prefix in word) / len(word)
-    language = sum(prefix.language for prefix in word) / len(word)
-    return DecodedWord(_text(word), (word[0].frame, word[-1].frame), 1.0, ink, language)
+    def _pruned(
+        self, old: _Beam, longer: np.ndarray, scores: np.ndarray
+    ) -> tuple[_Beam, np.ndarray, np.ndarray]:
+        """The best of both, divided by their line's best score; also each one's line, and its rank there."""
+        blanks, marks = np.append(old.blanks, np.zeros(len(scores))), np.append(old.marks, scores)
+        lines, totals = np.append(self._prefixes["line"][old.prefixes], longer["line"]), blanks + marks
+        order = np.lexsort((-totals, lines))
+        lines = lines[order]
+        firsts = np.searchsorted(lines, lines)
+        ranks, tops = np.arange(len(order)) - firsts, totals[order[firsts]]
+        self._scales[lines[ranks == 0]] += np.log(tops[ranks == 0])
+        kept = (ranks < self._width) & (totals[order] > MIN_SHARE * tops)
+        order, tops = order[kept], tops[kept]
+        is_new = order >= len(old.prefixes)
+        prefixes = np.where(
+            is_new, self._count + np.cumsum(is_new) - 1, old.prefixes.take(order, mode="clip")
+        )
+        self._prefixes[prefixes[is_new]] = longer[order[is_new] - len(old.prefixes)]
+        self._count += int(is_new.sum())
+        return _Beam(prefixes, blanks[order] / tops, marks[order] / tops), lines[kept], ranks[kept]

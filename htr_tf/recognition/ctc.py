@@ -1,58 +1,95 @@
 """Reads crops of words and lines with a CTC model."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from math import exp, log
 
 import numpy as np
-from msgspec.structs import astuple
 
-from htr_tf.models import LANGUAGE_FILE, Calibration, Model
+from htr_tf.models import LANGUAGE_FILE, Model
 from htr_tf.network import Network
 from htr_tf.recognition.beam import BeamDecoder
+from htr_tf.recognition.columns import in_columns
+from htr_tf.recognition.confidence import judged
 from htr_tf.recognition.greedy import DecodedWord, GreedyDecoder
 from htr_tf.recognition.inputs import edge_frames, network_input
 from htr_tf.recognition.language import LanguageModel
+from htr_tf.recognition.names import Names
+from htr_tf.recognition.offers import Look, Search
+from htr_tf.recognition.orthography import Orthographies
 from htr_tf.recognition.reading import Reading, Recogniser, WordReading
 from htr_tf.recognition.second_look import SecondLook
 from htr_tf.recognition.syllables import well_formed
 
-SUREST = 0.999  # keeps the logit finite
+Decoded = tuple[list[DecodedWord], Look]
 
 
 class CtcRecogniser(Recogniser):
-    def __init__(self, model: Model, decoder: str = "beam", threads: int | None = None) -> None:
+    def __init__(
+        self,
+        model: Model,
+        decoder: str = "beam",
+        threads: int | None = None,
+        language: str | None = None,
+        names: Names | None = None,
+        search: Search | None = None,
+    ) -> None:
         manifest = model.manifest
         assert manifest.input is not None
-        self.fingerprint, self.alphabet = decoder, manifest.alphabet
-        self._convention = manifest.input
+        self.alphabet, self._convention = manifest.alphabet, manifest.input
+        self._orthographies = Orthographies(manifest, language)
+        self.fingerprint = repr((decoder, self._orthographies.language, names and names.fingerprint))
         self._network = Network(model, threads)
         self._greedy = GreedyDecoder(manifest.alphabet)
-        self._beam: SecondLook | None = None
+        self._beam: BeamDecoder | None = None
         self._calibration = manifest.calibration
         if decoder == "beam":
             path = model.folder / LANGUAGE_FILE
-            search = BeamDecoder(manifest.alphabet, LanguageModel(path) if path.exists() else None)
-            self._beam = SecondLook(self.probabilities, search, self._convention)
+            self._beam = BeamDecoder(
+                manifest.alphabet, LanguageModel(path) if path.exists() else None, search, names
+            )
             self._calibration = manifest.beam_calibration
 
     def read(self, crops: Sequence[np.ndarray]) -> list[Reading]:
-        readings, outputs = [], self.probabilities(crops)
-        for crop, frames, line in zip(crops, outputs, self.decode(crops, outputs), strict=True):
-            edges = self.edges(crop, frames)
-            words = []
-            for word in line:
-                first, last = np.interp(word.frames, edges, (0, 1))
-                text, *others = dict.fromkeys(map(well_formed, [word.text, *word.alternatives]))
-                if text:
-                    others = [other for other in others if other]
-                    chance = confidence(word, self._calibration)
-                    words.append(WordReading(text, chance, others, (first, last)))
-            readings.append(Reading.of_words(words))
-        return readings
+        return list(map(self._reading, crops, self.decode(crops, self.probabilities(crops))))
 
-    def decode(self, crops: Sequence[np.ndarray], outputs: Sequence[np.ndarray]) -> list[list[DecodedWord]]:
-        """The words of each crop, from its `probabilities`."""
-        return self._beam.decode(crops, outputs) if self._beam else list(map(self._greedy.decode, outputs))
+    def read_page(self, crops: Sequence[np.ndarray], columns: Sequence[Hashable] = ()) -> list[Reading]:
+        columns = columns or [None] * len(crops)
+        readings = list(map(self._reading, crops, self.decode(crops, self.probabilities(crops), columns)))
+        return in_columns(readings, columns) if self._beam else readings
+
+    def decode(
+        self, crops: Sequence[np.ndarray], outputs: Sequence[np.ndarray], columns: Sequence[Hashable] = ()
+    ) -> list[Decoded]:
+        """From the crops' `probabilities`. With `columns`, they are the lines of one page."""
+        told = self._orthographies.told
+        if not self._beam:
+            outputs = list(map(told([]).applied, outputs)) if self._orthographies.language else outputs
+            looks = [Look(frames, self._greedy.decode(frames)) for frames in outputs]
+            return [(look.words, look) for look in looks]
+        orthographies = [told(outputs)] * len(outputs) if columns else [told([frames]) for frames in outputs]
+        looks = [self._beam.look(frames, "", own) for frames, own in zip(outputs, orthographies, strict=True)]
+        for place in range(1, len(columns)):
+            if columns[place - 1] is None and columns[place] is None:
+                before = " ".join(word.text for word in looks[place - 1].words[-2:])
+                looks[place] = replace(looks[place], before=before)
+        second_look = SecondLook(self.probabilities, self._beam, self._convention)
+        return list(zip(second_look.decode(crops, looks, orthographies), looks, strict=True))
+
+    def _reading(self, crop: np.ndarray, decoded: Decoded) -> Reading:
+        line, look = decoded
+        edges, words = self.edges(crop, look.probabilities), []
+        for word in line:
+            if text := well_formed(word.text):
+                chance, rivals = judged(word, self._calibration, line, look.words)
+                others = {
+                    formed: rivals[other]
+                    for other in rivals
+                    if (formed := well_formed(other)) not in ("", text)
+                }
+                first, last = np.interp(word.frames, edges, (0, 1))
+                words.append(WordReading(text, chance, list(others), (first, last), list(others.values())))
+        return Reading.of_words(words)
 
     def edges(self, crop: np.ndarray, output: np.ndarray) -> tuple[float, float]:
         """Where a crop begins and ends among the frames of its `probabilities`."""
@@ -70,14 +107,3 @@ class CtcRecogniser(Recogniser):
         outputs = self._network.logits([network_input(crop, self._convention) for crop in crops])
         powers = [np.exp(logits - logits.max(axis=1, keepdims=True)) for logits in outputs]
         return [power / power.sum(axis=1, keepdims=True) for power in powers]
-
-
-def evidence(word: DecodedWord) -> list[float]:
-    """What a word's confidence is made from, in the order of `Calibration`'s fields."""
-    probability = min(max(word.probability, 1 - SUREST), SUREST)
-    odds = log(probability / (1 - probability))
-    return [1.0, odds, log(len(word.text)), word.ink, word.language, odds * word.is_pooled]
-
-
-def confidence(word: DecodedWord, calibration: Calibration) -> float:
-    return float(1 + np.tanh(np.dot(astuple(calibration), evidence(word)) / 2)) / 2

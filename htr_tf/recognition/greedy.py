@@ -15,7 +15,8 @@ class DecodedWord:
     probability: float
     ink: float = 0.0  # mean log probability of a character, by the network alone
     language: float = 0.0  # the same, by the language model alone
-    alternatives: list[str] = field(default_factory=list)
+    weakest: float = 0.0  # the least log probability of a character, by the network
+    alternatives: dict[str, float] = field(default_factory=dict)  # each with its share of the readings
     is_pooled: bool = False  # its probability is a share of several views' readings
 
 

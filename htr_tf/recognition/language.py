@@ -6,6 +6,7 @@ The model sees folded text (see `fold`), in which a line's ends are spaces.
 
 import zipfile
 import zlib
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ from htr_tf.errors import ModelError
 
 FORMAT_VERSION = 1
 UNSEEN = -12.0  # log probability of a character that the text never held
+SYMBOL_BITS = 21  # of a code point
 STEP = 1 / 16  # log probabilities are stored as bytes, in steps of this size
 
 _ZEROS = "0\u09e6\u0be6\u0ce6"  # also Bengali, Tamil and Kannada
@@ -52,12 +54,22 @@ class LanguageModel:
         # Indexing these is several times faster than indexing NumPy arrays.
         self._first_child, self._suffix = first_child.data, suffix.data
         self._cost, self._backoff = cost.tobytes(), backoff.tobytes()
+        self._arrays = (first_child, suffix, cost, backoff)
         self.start = self.step(0, " ")[1]
 
     def after(self, words: str) -> int:
         """The state in which the next word begins."""
         state = self.start
         for character in fold(f"{words} ".lstrip()):
+            state = self.step(state, character)[1]
+        return state
+
+    def before_line(self, words: str) -> int:
+        """The same, but a word that was broken by a hyphen goes on."""
+        if not (words.endswith("-") and words[-2:-1].isalpha()):
+            return self.after(words)
+        state = self.start
+        for character in fold(words[:-1]):
             state = self.step(state, character)[1]
         return state
 
@@ -72,3 +84,26 @@ class LanguageModel:
                 return UNSEEN, 0
             cost += self._backoff[state]
             state = self._suffix[state]
+
+    def steps(self, states: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """`step` for many states and code points at once."""
+        keys, (_, suffix, cost, backoff) = self._keys, self._arrays
+        logs, nodes = np.full(len(states), UNSEEN), np.zeros(len(states), np.int64)
+        places, spent = np.arange(len(states)), np.zeros(len(states))
+        while len(places):
+            wanted = states.astype(np.int64) << SYMBOL_BITS | codes
+            found = np.searchsorted(keys, wanted)
+            hit = keys[found] == wanted
+            nodes[places[hit]], logs[places[hit]] = found[hit], -STEP * (spent[hit] + cost[found[hit]])
+            left = ~hit & (states > 0)
+            states, codes, places = states[left], codes[left], places[left]
+            states, spent = suffix[states], spent[left] + backoff[states]
+        return logs, nodes
+
+    @cached_property
+    def _keys(self) -> np.ndarray:
+        """Each node's parent and symbol, which the trie holds in rising order; then one above them all."""
+        first_child = np.minimum(self._arrays[0], len(self._symbols))
+        parents = np.repeat(np.arange(len(self._symbols)), np.diff(first_child))
+        symbols = np.frombuffer(self._symbols.encode("utf-32-le"), "<u4")[1 : len(parents) + 1]
+        return np.concatenate([[-1], parents << SYMBOL_BITS | symbols, [np.iinfo(np.int64).max]])

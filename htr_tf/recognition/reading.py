@@ -12,6 +12,11 @@ class WordReading:
     confidence: float
     alternatives: list[str]
     span: tuple[float, float]  # where its first and last characters are, as fractions of the crop's width
+    chances: list[float] = field(default_factory=list)  # of each alternative being right, where known
+
+    @property
+    def rivals(self) -> dict[str, float]:
+        return dict(zip(self.alternatives, self.chances, strict=False))
 
 
 @dataclass(frozen=True)

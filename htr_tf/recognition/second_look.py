@@ -15,9 +15,12 @@ import numpy as np
 
 from htr_tf.geometry.pixels import PAPER_PERCENTILE, resize, to_grey
 from htr_tf.models import InputConvention
-from htr_tf.recognition.beam import BeamDecoder, Candidate, with_shares
+from htr_tf.recognition.beam import BeamDecoder
 from htr_tf.recognition.greedy import DecodedWord
 from htr_tf.recognition.inputs import MAX_WIDTH, edge_frames
+from htr_tf.recognition.offers import Look
+from htr_tf.recognition.orthography import Orthography
+from htr_tf.recognition.rivals import Candidate, with_shares
 
 SURE = 0.9  # a word that the first search gives this share is left alone
 AGREEMENT = 2  # once so many views put the pooled reading first, no further one is tried
@@ -59,11 +62,22 @@ class _Doubt:
     places: slice
     edges: tuple[float, float]  # of its picture, in the line's frames
     grey: np.ndarray
-    before: str
+    first_look: Look
+    first_frame: int  # of that look, in the line
+    orthography: Orthography | None
     candidates: list[Candidate] = field(default_factory=list)
     favourites: list[str] = field(default_factory=list)  # one a view
 
-    def add(self, candidates: list[Candidate]) -> None:
+    def add(self, candidates: list[Candidate], edges: tuple[float, float] | None = None) -> None:
+        """`edges` are those of a view's picture, in its own frames."""
+        scale = (self.edges[1] - self.edges[0]) / (edges[1] - edges[0]) if edges else 1
+        shift = self.edges[0] - scale * edges[0] if edges else self.first_frame
+
+        def placed(word: DecodedWord) -> DecodedWord:
+            first, last = (min(max(shift + scale * at, self.edges[0]), self.edges[1]) for at in word.frames)
+            return replace(word, frames=(round(first), round(last)))
+
+        candidates = [Candidate(item.score, list(map(placed, item.words))) for item in candidates]
         if self.favourites:
             candidates = [_with_case_of(self.favourites[0], item) for item in candidates]
         self.favourites.append(candidates[0].text)
@@ -96,53 +110,49 @@ class SecondLook:
         """`probabilities` runs the network on crops."""
         self._probabilities, self._decoder, self._convention = probabilities, decoder, convention
 
-    def decode(self, crops: Sequence[np.ndarray], outputs: Sequence[np.ndarray]) -> list[list[DecodedWord]]:
+    def decode(
+        self, crops: Sequence[np.ndarray], looks: Sequence[Look], orthographies: Sequence[Orthography | None]
+    ) -> list[list[DecodedWord]]:
         """The words of each crop, given what the network made of it at first sight."""
-        lines = [self._decoder.decode(frames) for frames in outputs]
-        doubts = [doubt for item in zip(crops, outputs, lines, strict=True) for doubt in self._doubts(*item)]
-        unsettled = doubts
+        decoder = self._decoder
+        lines = [rivals.words() for rivals in decoder.search(looks)]
+        each = zip(crops, looks, orthographies, lines, strict=True)
+        unsettled = doubts = [doubt for item in each for doubt in self._doubts(*item)]
+        for doubt, candidates in zip(doubts, decoder.candidates([d.first_look for d in doubts]), strict=True):
+            doubt.add(candidates)
         for view in VIEWS:
             pictures = [view.of(doubt.grey, doubt.pitch) for doubt in unsettled]
-            for doubt, picture, frames in zip(
-                unsettled, pictures, self._probabilities(pictures), strict=True
-            ):
-                edges = edge_frames(picture, len(frames), self._convention)
-                doubt.add(self._candidates(frames, doubt.before, edges, doubt.edges))
+            outputs = self._probabilities(pictures)
+            views = [
+                decoder.look(frames, doubt.first_look.before, doubt.orthography)
+                for doubt, frames in zip(unsettled, outputs, strict=True)
+            ]
+            found = decoder.candidates(views)
+            for doubt, picture, frames, candidates in zip(unsettled, pictures, outputs, found, strict=True):
+                doubt.add(candidates, edge_frames(picture, len(frames), self._convention))
             unsettled = [doubt for doubt in unsettled if not doubt.is_settled]
         for doubt in reversed(doubts):  # the number of words may change
             ranking = doubt.ranking()
             doubt.line[doubt.places] = [_among_rivals(word, ranking) for word in ranking[0][0].words]
         return lines
 
-    def _doubts(self, crop: np.ndarray, frames: np.ndarray, line: list[DecodedWord]) -> Iterator[_Doubt]:
-        edges = edge_frames(crop, len(frames), self._convention)
+    def _doubts(
+        self, crop: np.ndarray, look: Look, orthography: Orthography | None, line: list[DecodedWord]
+    ) -> Iterator[_Doubt]:
+        edges = edge_frames(crop, len(look.probabilities), self._convention)
         borders = [edges[0], *((a.frames[1] + b.frames[0]) / 2 for a, b in pairwise(line)), edges[1]]
         columns = np.interp(borders, edges, (0, crop.shape[1])).round().astype(int)
         for start, stop in _doubtful_runs(line):
             if columns[start] < columns[stop]:
-                before = " ".join(word.text for word in line[:start][-2:])
+                before = " ".join(word.text for word in line[:start][-2:]) or look.before
                 first = max(round(borders[start]), 0) if start else 0
-                own = frames[first : round(borders[stop]) + 1 if stop < len(line) else None]
+                own = look.probabilities[first : round(borders[stop]) + 1 if stop < len(line) else None]
                 grey = to_grey(crop[:, columns[start] : columns[stop]])
                 if (scale := MAX_WIDTH / max(grey.shape)) < 1:  # OpenCV's warps have a limit
                     grey = resize(grey, grey.shape[1] * scale, grey.shape[0] * scale)
-                doubt = _Doubt(line, slice(start, stop), (borders[start], borders[stop]), grey, before)
-                doubt.add(self._candidates(own, before, (0, len(own)), (first, first + len(own))))
-                yield doubt
-
-    def _candidates(
-        self, frames: np.ndarray, before: str, edges: tuple[float, float], in_line: tuple[float, float]
-    ) -> list[Candidate]:
-        """Their words are placed in the line's frames."""
-
-        def placed(word: DecodedWord) -> DecodedWord:
-            first, last = np.interp(word.frames, edges, in_line)
-            return replace(word, frames=(round(first), round(last)))
-
-        return [
-            Candidate(candidate.score, [placed(word) for word in candidate.words])
-            for candidate in self._decoder.candidates(frames, before)
-        ]
+                first_look = replace(self._decoder.look(own, before), odds=look.odds)
+                span = (borders[start], borders[stop])
+                yield _Doubt(line, slice(start, stop), span, grey, first_look, first, orthography)
 
 
 def _doubtful_runs(line: Sequence[DecodedWord]) -> Iterator[tuple[int, int]]:

@@ -11,13 +11,21 @@ from hypothesis import strategies as st
 
 import htr_tf
 from htr_tf.corpora import open_corpus
+from htr_tf.document import DOUBTFUL
+from htr_tf.errors import UsageError
 from htr_tf.evaluation import error_rates
 from htr_tf.geometry.strips import line_crop
 from htr_tf.models import LANGUAGE_FILE, load_model
-from htr_tf.recognition.beam import BeamDecoder, Search
+from htr_tf.recognition.beam import BeamDecoder
+from htr_tf.recognition.columns import in_columns
+from htr_tf.recognition.confidence import judged
 from htr_tf.recognition.ctc import CtcRecogniser
 from htr_tf.recognition.greedy import GreedyDecoder
 from htr_tf.recognition.language import LanguageModel
+from htr_tf.recognition.names import Names
+from htr_tf.recognition.offers import Search
+from htr_tf.recognition.orthography import Orthographies
+from htr_tf.recognition.reading import Reading, WordReading
 from htr_tf.recognition.scripts import NEUTRAL, script_of
 from htr_tf.recognition.second_look import SecondLook
 from training.synthesis.ink import joined
@@ -82,7 +90,7 @@ def test_language_settles_a_doubtful_letter_and_offers_the_other():
     [word] = BEAM.decode(frames("ме", {"и": 0.6, "к": 0.4}, "теп"))
     assert word.text == "мектеп"
     [word] = BEAM.decode(frames("ба", {"л": 0.5, "р": 0.5}, "а"))
-    assert {word.text, word.alternatives[0]} == {"бала", "бара"}
+    assert {word.text, next(iter(word.alternatives))} == {"бала", "бара"}
     assert word.probability < 0.99
 
 
@@ -90,6 +98,79 @@ def test_the_word_before_is_context():
     doubtful = {"о": 0.5, "а": 0.5}
     assert text(BEAM, "потому чт", doubtful) == "потому что"
     assert text(BEAM, "на этот р", doubtful, "з") == "на этот раз"
+
+
+def page(*lines, language=None):
+    """The texts of one page's lines, each given as for `frames`."""
+    outputs = [frames(*line) for line in lines]
+    orthography = Orthographies(MODEL.manifest, language).told(outputs)
+    found = BEAM.search([BEAM.look(output, "", orthography) for output in outputs])
+    return [" ".join(word.text for word in rivals.words()) for rivals in found]
+
+
+@given(st.integers(0, 10_000))
+def test_lines_searched_together_read_as_they_do_alone(seed):
+    rng = np.random.default_rng(seed)
+    lines = [rng.dirichlet(np.full(len(ALPHABET) + 1, 0.004), count) for count in rng.integers(1, 20, 3)]
+    assert [rivals.words() for rivals in BEAM.search(list(map(BEAM.look, lines)))] == list(
+        map(BEAM.decode, lines)
+    )
+
+
+def test_a_page_tells_its_language_and_a_clear_kazakh_name_survives_a_russian_one():
+    doubtful = [{"қ": 0.9, "к": 0.1}, "ара"]
+    russian, kazakh = ["мы долго ехали по степи и молчали"], ["біз ұзақ жүріп, үндемей келе жаттық"]
+    assert page(doubtful, *[kazakh] * 6)[0] == "қара"
+    assert page(doubtful, ["в Қарағанды"], *[russian] * 12)[:2] == ["кара", "в Қарағанды"]
+
+
+def test_a_named_language_allows_only_its_letters():
+    assert page(["Қарағанды i һәм"], language="ru-RU") == ["Караганды i хэм"]
+    assert page([{"о": 1}, {"р": 1}, "en"], ["сор"], language="en") == ["open", "cop"]
+    with pytest.raises(UsageError, match="it reads kk, ru"):
+        htr_tf.Reader(language="fr")
+
+
+def test_listed_names_are_expected_with_their_endings(tmp_path):
+    (tmp_path / "names.txt").write_text("Иванов\r\nБолконский\r\n", encoding="cp1251")
+    listed = BeamDecoder(
+        ALPHABET, LanguageModel(MODEL.folder / LANGUAGE_FILE), names=Names(tmp_path / "names.txt")
+    )
+    for ending in ("ий", "ого,"):
+        ink = ["Б", {"а": 0.79, "о": 0.21}, "л", {"к": 0.3, "н": 0.7}, "онск", ending]
+        assert text(listed, *ink) == f"Болконск{ending}" != text(BEAM, *ink)
+    assert text(listed, "Балконский") == "Балконский"
+    assert htr_tf.Reader(names=tmp_path / "names.txt").fingerprint != htr_tf.Reader().fingerprint
+
+
+def test_capitals_do_not_appear_at_random_inside_a_line():
+    either = {"Л": 0.6, "л": 0.4}
+    assert text(BEAM, "Можно ", either, "и") == "Можно ли"
+    assert text(BEAM, "Нет. ", either, "ето") == "Нет. Лето"
+    assert text(BEAM, "ЖАРКОЕ ", either, "ЕТО") == "ЖАРКОЕ ЛЕТО"
+
+
+def test_a_hyphen_may_end_a_line_anywhere_in_a_word():
+    assert text(BEAM, "это не буде", {"т": 0.2, "-": 0.78, "г": 0.02}).endswith("буде-")
+    assert text(BEAM, "это не буде", {"т": 0.2, "-": 0.78, "г": 0.02}, " так") == "это не будет так"
+
+
+def test_look_alike_digits_and_letters_follow_their_word_and_their_column():
+    assert text(BEAM, "2", {"О": 0.7, "0": 0.3}, "19 ", {"3": 0.7, "З": 0.3}, "акон") == "2019 Закон"
+    rows = [("Баға", "А"), ("5", "В"), ("З", "5"), ("4", "Г"), ("1О", "А"), ("4", "Б"), ("2", ""), ("5", "")]
+    cells = [Reading.of_words([WordReading(cell, 0.9, [], (0, 1))]) for row in rows for cell in row]
+    mended = in_columns(cells, [0, 1] * len(rows))
+    assert [cell.text for cell in mended[::2]] == ["Баға", "5", "3", "4", "10", "4", "2", "5"]
+    assert (mended[5].text, mended[5].alternatives) == ("Б", ["5"])
+    assert in_columns(cells, [None] * len(cells)) == cells
+
+
+def test_a_word_in_which_the_language_overrules_legible_ink_is_doubtful():
+    look = BEAM.look(frames("ме", {"и": 0.75, "к": 0.25}, "теп"))
+    [word] = BEAM.search([look])[0].words()
+    confidence, alternatives = judged(word, MODEL.manifest.beam_calibration, [word], look.words)
+    assert (word.text, next(iter(alternatives))) == ("мектеп", "меитеп")
+    assert confidence < DOUBTFUL and 0 < sum(alternatives.values()) <= 1 - confidence
 
 
 @given(st.integers(0, 10_000))
@@ -149,7 +230,7 @@ def test_a_second_look_keeps_words_in_place(truth):
 def test_a_second_look_mends_letters_but_leaves_the_case_to_the_first(first, later):
     second_look = SecondLook(lambda views: [frames(later, "арлық")] * len(views), BEAM, MODEL.manifest.input)
     doubtful = frames(first, "а", {"ф": 0.5, "ц": 0.5}, "л", {"ю": 0.5, "э": 0.5}, "қ")
-    [[word]] = second_look.decode([np.full((48, 60), 255, np.uint8)], [doubtful])
+    [[word]] = second_look.decode([np.full((48, 60), 255, np.uint8)], [BEAM.look(doubtful)], [None])
     assert word.text == f"{first}арлық"
 
 

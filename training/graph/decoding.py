@@ -8,7 +8,7 @@ import numpy as np
 import tensorflow as tf
 
 from htr_tf.models import Calibration
-from htr_tf.recognition.ctc import SUREST
+from htr_tf.recognition.confidence import SUREST
 from htr_tf.recognition.scripts import CYRILLIC, LATIN, script_of
 from htr_tf.recognition.syllables import REPAIRS
 

@@ -6,12 +6,13 @@ from itertools import groupby
 
 import msgspec
 
-from htr_tf.corpora.files import UNICODE, Files, stem
+from htr_tf.corpora.files import Files, stem
 from htr_tf.corpora.layouts.annotations import parse_json_object
 from htr_tf.corpora.matching import NameIndex
 from htr_tf.corpora.samples import Listing, Sample
 from htr_tf.corpora.tables import read_table
 from htr_tf.errors import InputError
+from htr_tf.text_files import UNICODE
 
 HANDS_FILE = "sources.tsv"  # may have a column that names each page's hand
 _PREPARED = (".bin", ".nrm", ".raw")  # kraken and tesstrain pair x.bin.png with x.gt.txt
