@@ -84,6 +84,15 @@ def damages() -> dict[str, Callable[[np.ndarray], np.ndarray]]:
         verso = cv2.GaussianBlur(255 - np.roll(crop[:, ::-1], len(crop) // 3, 0), (0, 0), 1.5)
         return (crop * (1 - 0.45 * verso / 255)).astype(np.uint8)
 
+    def erased(crop: np.ndarray) -> np.ndarray:
+        worn, paper, radius = crop.copy(), np.percentile(crop, 80), max(len(crop) // 10, 2)
+        is_ink = crop < (paper + np.percentile(crop, 2)) / 2
+        rows, columns = np.nonzero(is_ink)
+        while np.mean(worn[is_ink] != crop[is_ink]) < 0.1:
+            at = rng.integers(len(rows))
+            cv2.circle(worn, (int(columns[at]), int(rows[at])), radius, float(paper), -1)
+        return worn
+
     def compressed(crop: np.ndarray) -> np.ndarray:
         small = resize(crop, crop.shape[1] * 32 / len(crop), 32)
         return cv2.imdecode(cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, 10])[1], 0)
@@ -92,6 +101,7 @@ def damages() -> dict[str, Callable[[np.ndarray], np.ndarray]]:
         "binarised too dark": binarised(225),
         "binarised too light": binarised(135),
         "speckle on 4% of the area": speckled,
+        "a tenth of the ink erased in patches": erased,
         "bleed at 45%": bled,
         "32 rows, JPEG quality 10": compressed,
     }

@@ -16,6 +16,7 @@ from training.synthesis.wear import noise_field
 
 SMALLEST_PIECE = 110  # columns
 MOST_CHARACTERS = 90
+WORN_SHARE = 0.4  # of the pieces, with patches of type worn away
 MARGIN = 2 * BODY  # rows above and below a line, for its neighbours
 
 
@@ -57,7 +58,7 @@ class BengaliStrips:
             self._clip(crop, above * BODY)
         if rng.random() < 0.01:  # what a detector may mistake for a word
             crop, words = np.zeros_like(crop[:, : 4 * BODY]), []
-        grey = printed(crop, BODY, rng)
+        grey = printed(crop, BODY, rng, WORN_SHARE)
         return to_ink(resize(grey, grey.shape[1] * scale, HEIGHT)), words
 
     def _framing(self) -> tuple[float, float]:

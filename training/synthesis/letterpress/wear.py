@@ -7,9 +7,11 @@ from htr_tf.geometry.pixels import resize
 from training.synthesis.wear import noise_field
 
 
-def printed(ink: np.ndarray, x_height: float, rng: np.random.Generator) -> np.ndarray:
+def printed(ink: np.ndarray, x_height: float, rng: np.random.Generator, worn_share: float = 0.1) -> np.ndarray:
     """Clean uint8 ink of any size as a grey scan of the same size: dark type on light paper."""
     image = _impression(ink, x_height, rng)
+    if rng.random() < worn_share:
+        image = _worn_away(image, x_height, rng)
     if rng.random() < 0.15:  # the other side of the leaf
         verso = np.roll(image[:, ::-1], rng.integers(len(image)), 0)
         image = np.maximum(
@@ -55,6 +57,13 @@ def _impression(ink: np.ndarray, x_height: float, rng: np.random.Generator) -> n
     if rng.random() < 0.5:
         image *= 1 + rng.uniform(0, 0.13) * noise_field(ink.shape, x_height * rng.uniform(0.08, 0.6), rng)
     return image
+
+
+def _worn_away(image: np.ndarray, x_height: float, rng: np.random.Generator) -> np.ndarray:
+    """Patches in which the type left no ink, from a stroke's width to most of a letter."""
+    field = noise_field(image.shape, x_height * np.exp(rng.uniform(np.log(0.15), np.log(0.8))), rng)
+    level = np.quantile(field[::4, ::4], rng.uniform(0.03, 0.2))
+    return image * np.clip((field - level) * rng.uniform(3, 20) + 0.5, rng.choice([0, 0, 0.25]), 1)
 
 
 def _speckle(image: np.ndarray, x_height: float, rng: np.random.Generator) -> None:
