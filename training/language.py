@@ -32,27 +32,6 @@ class Level:
     keep: np.ndarray
 
 
-def run(data: list[Path], output: Path) -> None:
-    texts = [text for path in data for text in read_texts(path)]
-    try:
-        output.mkdir(parents=True, exist_ok=True)
-        write_language_model(texts, output)
-    except OSError as error:
-        raise OutputError(f"{output}: {error.strerror}") from error
-    say(f"Wrote {output / LANGUAGE_FILE} from {sum(map(len, texts)):,} characters")
-
-
-def read_texts(path: Path) -> list[str]:
-    """A text file, plain or xz-compressed, or the labels of a corpus's training split."""
-    if path.suffix.lower() not in (".txt", ".xz"):
-        return [sample.text for sample in open_corpus(path).select("train")]
-    try:
-        content = lzma.decompress(path.read_bytes()) if path.suffix.lower() == ".xz" else path.read_bytes()
-    except (OSError, lzma.LZMAError) as error:
-        raise InputError(f"{path}: cannot be read ({error})") from error
-    return [decode_text(content, str(path))[0]]
-
-
 def write_language_model(texts: Iterable[str], folder: Path) -> None:
     text = " " + " ".join(" ".join(fold(unicodedata.normalize("NFC", text)) for text in texts).split()) + " "
     if text.isspace():

@@ -11,7 +11,7 @@ from training.language import Level, as_trie
 class _Part:
     """One of the models, walked a level at a time beside the blend."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, weight: float) -> None:
         with np.load(path) as arrays:
             children = arrays["children"].astype(np.int64)
             self._symbol, self._suffix = arrays["symbols"], np.cumsum(arrays["suffix_steps"])
@@ -21,7 +21,7 @@ class _Part:
         self._place = np.zeros(len(children), np.int64)  # of each node, within its level of the blend
         self._nodes = slice(0, 1)
         # For each n-gram of the blend's latest level: its last character's probability, and the whole one's.
-        self.last, self.whole = np.exp([UNSEEN]), np.ones(1)
+        self.last, self.whole = np.exp([UNSEEN]), np.full(1, weight)
 
     def next_keys(self) -> np.ndarray:
         """The n-grams of the next level, as their parent's place and their last character."""
@@ -42,9 +42,9 @@ class _Part:
         self.whole = self.whole[parent] * self.last
 
 
-def blend_language_models(first: Path, second: Path, output: Path) -> None:
-    """After each context, each model counts by how likely it finds that context."""
-    parts = [_Part(first), _Part(second)]
+def blend_language_models(first: Path, second: Path, output: Path, weight: float = 1.0) -> None:
+    """After each context, each model counts by how likely it finds that context; the second, times `weight`."""
+    parts = [_Part(first, 1.0), _Part(second, weight)]
     zero = np.zeros(1, int)
     levels = [Level(zero, zero, zero, zero, np.ones(1), np.ones(1, bool))]
     while True:

@@ -38,6 +38,7 @@ class Job:
     learning_rate: float
     fingerprint: str = ""  # of the data; a run resumes only on the same
     fixed_statistics: bool = False  # of batch normalisation
+    after_check: Callable[[Progress], None] | None = None
 
 
 def fit(job: Job, settings: Settings) -> Progress:
@@ -141,6 +142,8 @@ class _Run:
         if progress.step:
             draw_curves(progress.history, self.settings.output / CURVES_FILE)
         self.check_seconds = time.monotonic() - began
+        if self.job.after_check:
+            self.job.after_check(progress)
 
     def _save(self) -> None:
         notes = np.frombuffer(msgspec.json.encode((self.identity, self.progress)), np.uint8)

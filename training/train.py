@@ -64,6 +64,7 @@ def _add_words(tasks: argparse._SubParsersAction) -> None:
     add = _add_task(tasks, "words", "training.words.task", "Train a recogniser of words and lines.")
     sets = "corpora, or pages with a .txt beside each; without any, synthetic writing"
     add("--data", type=_with_share, nargs="+", action="extend", default=[], metavar="PATH[=SHARE]", help=sets)
+    add("--unlabelled", type=Path, metavar="PATH", help="untranscribed pages, whose hand --from is to learn")
     add("--samples", type=number(int, 1), metavar="N", help="train on only so many samples of each")
     add(
         "--stitched",
@@ -117,10 +118,12 @@ def _add_hmm(tasks: argparse._SubParsersAction) -> None:
 
 
 def _add_language(tasks: argparse._SubParsersAction) -> None:
-    summary = "Build the character language model of a model folder."
+    summary = "Build the character language model of a model folder, or blend more text into it."
     add = tasks.add_parser("language", help=summary, description=summary).add_argument
     add("--data", type=Path, nargs="+", required=True, metavar="PATH", help="text files or corpora")
     add("--output", type=Path, required=True, metavar="DIR")
+    checked = "lines on which a blend must read no worse (default: synthetic ones)"
+    add("--validation", type=Path, nargs="+", default=[], metavar="PATH", help=checked)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -160,13 +163,14 @@ def train(words: Sequence[str]) -> None:
     """Runs the command line `words`, raising HtrError where the command would print one."""
     arguments = _parser().parse_args(words)
     if arguments.task == "language":
-        importlib.import_module("training.language").run(arguments.data, arguments.output)
+        importlib.import_module("training.language_task").run(arguments.data, arguments.output, arguments.validation)
         return
     with claim(arguments.output):
         if arguments.task == "hmm":  # it needs neither TensorFlow nor a budget
             importlib.import_module("training.hmm.task").run(arguments, _command(words))
         else:
-            import_quietly(arguments.module).run(arguments, _settings(arguments, words))
+            module = "training.self_teaching.task" if getattr(arguments, "unlabelled", None) else arguments.module
+            import_quietly(module).run(arguments, _settings(arguments, words))
         remove_checkpoints(arguments.output)
     say(f"Wrote {arguments.output}")
 

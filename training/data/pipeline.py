@@ -10,6 +10,7 @@ import tensorflow as tf
 from htr_tf.recognition.inputs import MARGIN, WIDTH_STEP
 from training.data.augmentation import augment_ink, augment_stretched
 from training.data.crops import frames_needed
+from training.networks.compact import INPUT
 
 if TYPE_CHECKING:
     from training.data.builder import Crops
@@ -70,19 +71,26 @@ def corpus_examples(crops: "Crops", alphabet: Sequence[str], seed: int) -> Examp
 
 def strip_examples(draw: Callable[[], Strip], alphabet: Sequence[str], stride: int) -> Examples:
     """Synthetic strips, which have one width and come augmented."""
-    index = {symbol: number for number, symbol in enumerate(alphabet)}
+    known = set(alphabet)
 
-    def strips() -> Iterator[tuple[np.ndarray, list[int]]]:
+    def strips() -> Iterator[Strip]:
         while True:
             ink, text = draw()
-            if 0 < frames_needed(text) * stride <= ink.shape[1] and index.keys() >= set(text):
-                yield ink[..., None], [index[character] for character in text]
+            if 0 < frames_needed(text) * stride <= ink.shape[1] and known >= set(text):
+                yield ink[..., None], text
 
-    height, width = draw()[0].shape
-    signature = (tf.TensorSpec((height, None, 1), tf.uint8), tf.TensorSpec([None], tf.int32))
-    return Examples(
-        tf.data.Dataset.from_generator(lambda: echoed(strips()), output_signature=signature), width
-    )
+    return drawn_examples(lambda: echoed(strips()), alphabet, draw()[0].shape[1])
+
+
+def drawn_examples(endless: Callable[[], Iterator[Strip]], alphabet: Sequence[str], width: float) -> Examples:
+    """From ink (48, width, 1) that is ready to learn from, and its text."""
+    index = {symbol: number for number, symbol in enumerate(alphabet)}
+
+    def labelled() -> Iterator[tuple[np.ndarray, list[int]]]:
+        return ((ink, [index[character] for character in text]) for ink, text in endless())
+
+    signature = (tf.TensorSpec((INPUT.height, None, 1), tf.uint8), tf.TensorSpec([None], tf.int32))
+    return Examples(tf.data.Dataset.from_generator(labelled, output_signature=signature), width)
 
 
 def echoed(items: Iterator[Item], gap: int = ECHO_GAP) -> Iterator[Item]:

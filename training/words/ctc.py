@@ -36,16 +36,16 @@ class GreedyScorer:
         )
 
     def cer(self, examples: Examples) -> float:
-        by_width = defaultdict(list)
-        for image, truth in examples:
-            by_width[image.shape[1]].append((image, truth))
-        truths: list[str] = []
-        readings: list[str] = []
-        for width, group in by_width.items():
+        return error_rates([truth for _, truth in examples], self.read([image for image, _ in examples])).cer
+
+    def read(self, images: Sequence[np.ndarray]) -> list[str]:
+        by_width, texts = defaultdict(list), [""] * len(images)
+        for place, image in enumerate(images):
+            by_width[image.shape[1]].append(place)
+        for width, places in by_width.items():
             size = max(1, BATCH_COLUMNS // width)
-            for start in range(0, len(group), size):
-                images, texts = zip(*group[start : start + size], strict=True)
-                truths += texts
-                for frames in self._probabilities(np.stack(images)).numpy():
-                    readings.append(" ".join(word.text for word in self._decoder.decode(frames)))
-        return error_rates(truths, readings).cer
+            for batch in (places[start : start + size] for start in range(0, len(places), size)):
+                outputs = self._probabilities(np.stack([images[place] for place in batch])).numpy()
+                for place, frames in zip(batch, outputs, strict=True):
+                    texts[place] = " ".join(word.text for word in self._decoder.decode(frames))
+        return texts

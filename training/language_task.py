@@ -1,0 +1,89 @@
+"""python -m training.train language: builds a language model, or teaches a model's own some more text."""
+
+import lzma
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from htr_tf.cli.terminal import say
+from htr_tf.corpora import open_corpus
+from htr_tf.errors import InputError, OutputError, UsageError
+from htr_tf.evaluation import error_rates
+from htr_tf.files import replacing
+from htr_tf.models import LANGUAGE_FILE, MANIFEST_FILE, ONNX_FILE, Model, load_model
+from htr_tf.reader import Reader
+from htr_tf.recognition.language import LanguageModel
+from htr_tf.text_files import decode_text
+from training.language import write_language_model
+from training.language_blend import blend_language_models
+from training.words.scripts import SCRIPTS, script_of
+
+WEIGHTS = (0.3, 0.05, 0.005)  # of the new text against the old, tried in turn
+DRAWN, MOST_CHECKED = 100, 300
+SEED = 2**31
+
+
+def run(data: Sequence[Path], output: Path, validation: Sequence[Path]) -> None:
+    texts = [text for path in data for text in read_texts(path)]
+    target = output / LANGUAGE_FILE
+    try:
+        output.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory() as scratch:
+            write_language_model(texts, Path(scratch))
+            new = Path(scratch, LANGUAGE_FILE)
+            if target.is_file():
+                new = _blended(load_model(output), new, validation)
+            with replacing(target) as partial:
+                shutil.copyfile(new, partial)
+    except OSError as error:
+        raise OutputError(f"{output}: {error.strerror}") from error
+    say(f"Wrote {target} with {sum(map(len, texts)):,} characters of text")
+
+
+def read_texts(path: Path) -> list[str]:
+    """A text file, plain or xz-compressed, or the labels of a corpus's training split."""
+    if path.suffix.lower() not in (".txt", ".xz"):
+        return [sample.text for sample in open_corpus(path).select("train")]
+    try:
+        content = lzma.decompress(path.read_bytes()) if path.suffix.lower() == ".xz" else path.read_bytes()
+    except (OSError, lzma.LZMAError) as error:
+        raise InputError(f"{path}: cannot be read ({error})") from error
+    return [decode_text(content, str(path))[0]]
+
+
+def _blended(model: Model, new: Path, validation: Sequence[Path]) -> Path:
+    """The blend with the most of the new text that reads no worse than the old language model."""
+    old, trial = model.folder / LANGUAGE_FILE, new.parent / "trial"
+    LanguageModel(old)  # names the damage, if there is any
+    crops, truths = zip(*_checked(model, validation), strict=True)
+
+    def cer(folder: Path) -> float:
+        return error_rates(truths, [line.text for line in Reader(folder, unit="line").read_crops(crops)]).cer
+
+    trial.mkdir()
+    for name in (MANIFEST_FILE, ONNX_FILE):
+        shutil.copyfile(model.folder / name, trial / name)
+    before = cer(model.folder)
+    for weight in WEIGHTS:
+        blend_language_models(old, new, trial / LANGUAGE_FILE, weight)
+        after = cer(trial)
+        say(f"With a weight of {weight:g}: CER {after:.2%} on {len(crops)} samples (before: {before:.2%})")
+        if after <= before:
+            return trial / LANGUAGE_FILE
+    raise InputError(f"{old}: left as it was, since every blend reads worse; give --validation, lines like yours")
+
+
+def _checked(model: Model, validation: Sequence[Path]) -> list[tuple[np.ndarray, str]]:
+    if validation:
+        corpora = [open_corpus(path) for path in validation]
+        if any(corpus.unit != "crop" for corpus in corpora):
+            raise InputError("--validation needs words or lines, ALTO or PAGE, not whole pages")
+        chosen = [(corpus, corpus.select(corpus.held_out_split)[:MOST_CHECKED]) for corpus in corpora]
+        return [(corpus.image(sample), sample.text) for corpus, samples in chosen for sample in samples]
+    if not (script := script_of(model)):
+        raise UsageError(f"{model.folder}: we cannot draw its script; give --validation, lines to check it on")
+    source = SCRIPTS[script].strips(None, SEED)
+    return [(255 - ink, text) for ink, text in (source.draw() for _ in range(DRAWN))]

@@ -1,0 +1,1 @@
+"""Learning a collection's hand from its untranscribed pages: `train words --unlabelled`."""
