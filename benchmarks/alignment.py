@@ -22,7 +22,9 @@ def right_words(reader: Reader, item: Item) -> tuple[int, int]:
     truth = [(word, row) for row, line in enumerate(rows) for word in line.split()]
     [page] = align(reader.pipeline, [item.image], " ".join(item.text.split())).pages
     placed = [(word.text, row) for row, line in enumerate(page.lines) for word in line.words]
-    blocks = Levenshtein.opcodes([word for word, _ in truth], [word for word, _ in placed]).as_matching_blocks()
+    blocks = Levenshtein.opcodes(
+        [word for word, _ in truth], [word for word, _ in placed]
+    ).as_matching_blocks()
     pairs = Counter((truth[b.a + at][1], placed[b.b + at][1]) for b in blocks for at in range(b.size))
     true_rows, own_rows, right = set(), set(), 0
     for (true_row, own_row), count in pairs.most_common():

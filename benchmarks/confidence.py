@@ -1,60 +1,58 @@
-"""How well word confidence matches the truth on the development sets.
+"""How well word confidence matches the truth on whole real pages, print and crops.
 
-`--fit` first fits the model's calibration on one half of the words and writes it to its model.json. The other
-half is reported.
+`--fit` first fits the model's calibration on the tuning halves and writes it to its model.json. The other
+halves are reported.
 """
 
 import argparse
+from collections.abc import Hashable, Sequence
 from pathlib import Path
 
 import numpy as np
-from msgspec.structs import replace
-from rapidfuzz.distance import Levenshtein
+from msgspec.structs import astuple, replace
 
-from benchmarks.decoding import SETS, real_crops
+from benchmarks.development import PRINT, STRANGERS, items, verdicts
 from htr_tf import Reader
-from htr_tf.corpora import open_corpus
-from htr_tf.evaluation import normalise
-from htr_tf.geometry.strips import line_crop
 from htr_tf.models import Calibration, load_model
-from htr_tf.preparing.cleaning import clean_page
-from htr_tf.recognition.ctc import CtcRecogniser, confidence, evidence
-from htr_tf.recognition.greedy import DecodedWord
+from htr_tf.recognition.confidence import evidence
+from htr_tf.recognition.ctc import CtcRecogniser
+from htr_tf.recognition.inputs import framed
 
-Judged = list[tuple[DecodedWord, bool]]
+Judged = list[tuple[list[float], bool]]  # each word's evidence, and whether it is right
 FIELDS = {"greedy": "calibration", "beam": "beam_calibration"}
+SETS = (STRANGERS, PRINT, "pages/cyrillic", "lines/kazakh-words", "lines/russian-hkr")
+GREEDY_EVIDENCE = 3  # all that a SavedModel works out
 BINS = 10
 
 
-def judged(recogniser: CtcRecogniser, crops: list[np.ndarray], truth: str) -> Judged:
+def judged(
+    recogniser: CtcRecogniser, crops: list[np.ndarray], truth: str, columns: Sequence[Hashable] = ()
+) -> Judged:
     """A word is right if it aligns with the same word of the truth, case and punctuation included."""
-    words = [word for line in recogniser.decode(crops, recogniser.probabilities(crops)) for word in line]
-    blocks = Levenshtein.opcodes([word.text for word in words], normalise(truth).split()).as_matching_blocks()
-    right = {index for block in blocks for index in range(block.a, block.a + block.size)}
-    return [(word, index in right) for index, word in enumerate(words)]
+    lines = [line for line, _ in recogniser.decode(crops, recogniser.probabilities(crops), columns)]
+    count = GREEDY_EVIDENCE if recogniser.decoder == "greedy" else None
+    found = [evidence(word, line)[:count] for line in lines for word in line]
+    right = verdicts([word.text for line in lines for word in line], truth)
+    return [(own, is_right) for own, is_right in zip(found, right, strict=True) if is_right is not None]
 
 
-def halves(data: Path, reader: Reader, recogniser: CtcRecogniser) -> tuple[Judged, Judged]:
-    fitting: Judged = []
-    reported: Judged = []
+def halves(data: Path, model: str) -> dict[str, tuple[Judged, Judged]]:
+    """For each decoder."""
+    pipeline = Reader(model).pipeline
+    recognisers = [CtcRecogniser(load_model(model), decoder) for decoder in FIELDS]
+    words: dict[str, tuple[Judged, Judged]] = {decoder: ([], []) for decoder in FIELDS}
     for name in SETS:
-        for index, (crop, truth) in enumerate(real_crops(data, name)):
-            (reported if index % 2 else fitting).extend(judged(recogniser, [crop], truth))
-    pages = open_corpus(data / "pages" / "cyrillic.zip")
-    for sample in pages.samples:
-        if sample.name.startswith("ru_"):  # the Kazakh pages' words are in kazakh-words already
-            image = pages.image(sample)
-            cleaned = clean_page(image)
-            crops = [line_crop(cleaned, line) for line in reader.read(image).pages[0].lines]
-            words = judged(recogniser, crops, sample.text)
-            fitting += words[::2]
-            reported += words[1::2]
-    return fitting, reported
+        for item in items(data, name):
+            page = pipeline.segment(item.image) if name.startswith("pages") else None
+            crops, columns = (page.crops(), page.columns) if page else ([framed(item.image)], [])
+            for recogniser in recognisers:
+                words[recogniser.decoder][item.half].extend(judged(recogniser, crops, item.text, columns))
+    return words
 
 
 def fitted(words: Judged) -> Calibration:
     """Logistic regression by Newton's method, with a little ridge."""
-    features = np.array([evidence(word) for word, _ in words])
+    features = np.array([own for own, _ in words])
     right = np.array([is_right for _, is_right in words])
     weights, ridge = np.zeros(features.shape[1]), 0.3 * np.eye(features.shape[1])
     for _ in range(25):
@@ -65,7 +63,8 @@ def fitted(words: Judged) -> Calibration:
 
 
 def report(words: Judged, calibration: Calibration) -> str:
-    chances = np.array([confidence(word, calibration) for word, _ in words])
+    features = np.array([own for own, _ in words])
+    chances = 1 / (1 + np.exp(-features @ astuple(calibration)[: features.shape[1]]))
     right = np.array([is_right for _, is_right in words])
     bins = np.minimum(chances * BINS, BINS - 1).astype(int)
     error = np.abs(np.bincount(bins, chances - right)).sum() / len(words)
@@ -83,9 +82,8 @@ def main() -> None:
     parser.add_argument("--model", default="kazakh")
     parser.add_argument("--fit", action="store_true")
     arguments = parser.parse_args()
-    for decoder, field in FIELDS.items():
-        model = load_model(arguments.model)
-        fitting, reported = halves(arguments.data, Reader(model.folder), CtcRecogniser(model, decoder))
+    for decoder, (fitting, reported) in halves(arguments.data, arguments.model).items():
+        model, field = load_model(arguments.model), FIELDS[decoder]
         calibration = getattr(model.manifest, field)
         if arguments.fit:
             calibration = fitted(fitting)

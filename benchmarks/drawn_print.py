@@ -1,7 +1,7 @@
 """Clean synthetic Kazakh print and numbers in faces that training never saw, beside Tesseract.
 
-Needs Debian's fonts-sil-charis, fonts-lato, fonts-linuxlibertine and fonts-vollkorn. The sentences come from the
-language model's own text, so the figures flatter it somewhat; the numbers are random.
+Needs Debian's fonts-sil-charis, fonts-lato, fonts-linuxlibertine and fonts-vollkorn. The sentences come
+from the language model's own text, so the figures flatter it somewhat; the numbers are random.
 """
 
 import argparse
@@ -21,7 +21,9 @@ from htr_tf.models import AUTO
 
 FACES = ("CharisSIL-R*.ttf", "Lato-Regular.ttf", "LinLibertine_R.otf", "Vollkorn-Regular.ttf")
 SIZES, LINES = (26, 40), 14
-FIGURES = "№ {a} от {d:02}.{m:02}.{y} г.|сумма {b},{d:02} тенге|-{a} и +{b}|{y} жылы {a} адам|{m},{d} кг и {d}%"
+FIGURES = (
+    "№ {a} от {d:02}.{m:02}.{y} г.|сумма {b},{d:02} тенге|-{a} и +{b}|{y} жылы {a} адам|{m},{d} кг и {d}%"
+)
 
 
 def drawn(lines: list[str], font: ImageFont.FreeTypeFont) -> Image.Image:
@@ -58,7 +60,10 @@ def main() -> None:
         pages, truths = list(map(drawn, texts, fonts)), list(map("\n".join, texts))
         for name, read in (("htr-tf", lambda page: reader.read(page).text), ("Tesseract", tesseract)):
             readings = list(map(read, pages))
-            rates, exact = error_rates(truths, readings), exact_numbers(list(zip(truths, readings, strict=True)))
+            rates, exact = (
+                error_rates(truths, readings),
+                exact_numbers(list(zip(truths, readings, strict=True))),
+            )
             print(f"{title}, {name}: CER {rates.cer:.2%}, WER {rates.wer:.1%}; {exact}")
 
 

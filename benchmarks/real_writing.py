@@ -40,11 +40,14 @@ def marks(results: Sequence[Read]) -> str:
     judged = [
         (verdict, confidence)
         for item, _, words in results
-        for verdict, (_, confidence) in zip(verdicts([word for word, _ in words], item.text), words, strict=True)
+        for verdict, (_, confidence) in zip(
+            verdicts([word for word, _ in words], item.text), words, strict=True
+        )
         if verdict is not None
     ]
     unmarked = [verdict for verdict, confidence in judged if confidence >= DOUBTFUL]
-    return f"{len(unmarked) / len(judged):.0%} unmarked, of which {unmarked.count(False) / len(unmarked):.1%} wrong"
+    wrong = unmarked.count(False) / max(len(unmarked), 1)
+    return f"{len(unmarked) / len(judged):.0%} unmarked, of which {wrong:.1%} wrong"
 
 
 def exact_numbers(pairs: Sequence[tuple[str, str]]) -> str:
@@ -81,9 +84,14 @@ def main() -> None:
             print(f"  {title}: {rates(some)}; {marks(some)}")
         print(f"  {exact_numbers([(item.text, text) for item, text, _ in results])}")
         if name.startswith("pages"):
-            print("  pages:", *sorted(f"{error_rates([item.text], [text]).cer:3.0%}" for item, text, _ in results))
+            print(
+                "  pages:",
+                *sorted(f"{error_rates([item.text], [text]).cer:3.0%}" for item, text, _ in results),
+            )
         if "russian" in name:
-            print(f"  Kazakh letters: {sum(c in KAZAKH[:-1] for _, text, _ in results for c in text.lower())}")
+            print(
+                f"  Kazakh letters: {sum(c in KAZAKH[:-1] for _, text, _ in results for c in text.lower())}"
+            )
         elif letters := kazakh_letters(results):
             print(f"  {letters}", flush=True)
 

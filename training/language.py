@@ -1,6 +1,5 @@
 """Estimates the character n-gram model that beam search uses, with interpolated Kneser-Ney smoothing."""
 
-import lzma
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -9,12 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from htr_tf.corpora import open_corpus
-from htr_tf.errors import InputError, OutputError
+from htr_tf.errors import InputError
 from htr_tf.models import LANGUAGE_FILE
 from htr_tf.recognition.language import FORMAT_VERSION, STEP, fold
-from htr_tf.terminal import say
-from htr_tf.text_files import decode_text
 
 ORDER = 7
 MAX_NODES = 1_000_000  # about 4 MB on disk

@@ -43,7 +43,7 @@ class _Part:
 
 
 def blend_language_models(first: Path, second: Path, output: Path, weight: float = 1.0) -> None:
-    """After each context, each model counts by how likely it finds that context; the second, times `weight`."""
+    """Each model counts by how likely it finds the context; the second, by `weight` times that."""
     parts = [_Part(first, 1.0), _Part(second, weight)]
     zero = np.zeros(1, int)
     levels = [Level(zero, zero, zero, zero, np.ones(1), np.ones(1, bool))]

@@ -73,7 +73,9 @@ def _blended(model: Model, new: Path, validation: Sequence[Path]) -> Path:
         say(f"With a weight of {weight:g}: CER {after:.2%} on {len(crops)} samples (before: {before:.2%})")
         if after <= before:
             return trial / LANGUAGE_FILE
-    raise InputError(f"{old}: left as it was, since every blend reads worse; give --validation, lines like yours")
+    raise InputError(
+        f"{old}: left as it was, since every blend reads worse; give --validation, lines like yours"
+    )
 
 
 def _checked(model: Model, validation: Sequence[Path]) -> list[tuple[np.ndarray, str]]:
@@ -84,6 +86,8 @@ def _checked(model: Model, validation: Sequence[Path]) -> list[tuple[np.ndarray,
         chosen = [(corpus, corpus.select(corpus.held_out_split)[:MOST_CHECKED]) for corpus in corpora]
         return [(corpus.image(sample), sample.text) for corpus, samples in chosen for sample in samples]
     if not (script := script_of(model)):
-        raise UsageError(f"{model.folder}: we cannot draw its script; give --validation, lines to check it on")
+        raise UsageError(
+            f"{model.folder}: we cannot draw its script; give --validation, lines to check it on"
+        )
     source = SCRIPTS[script].strips(None, SEED)
     return [(255 - ink, text) for ink, text in (source.draw() for _ in range(DRAWN))]

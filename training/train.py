@@ -163,13 +163,17 @@ def train(words: Sequence[str]) -> None:
     """Runs the command line `words`, raising HtrError where the command would print one."""
     arguments = _parser().parse_args(words)
     if arguments.task == "language":
-        importlib.import_module("training.language_task").run(arguments.data, arguments.output, arguments.validation)
+        importlib.import_module("training.language_task").run(
+            arguments.data, arguments.output, arguments.validation
+        )
         return
     with claim(arguments.output):
         if arguments.task == "hmm":  # it needs neither TensorFlow nor a budget
             importlib.import_module("training.hmm.task").run(arguments, _command(words))
         else:
-            module = "training.self_teaching.task" if getattr(arguments, "unlabelled", None) else arguments.module
+            module = (
+                "training.self_teaching.task" if getattr(arguments, "unlabelled", None) else arguments.module
+            )
             import_quietly(module).run(arguments, _settings(arguments, words))
         remove_checkpoints(arguments.output)
     say(f"Wrote {arguments.output}")

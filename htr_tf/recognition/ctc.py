@@ -36,7 +36,7 @@ class CtcRecogniser(Recogniser):
     ) -> None:
         manifest = model.manifest
         assert manifest.input is not None
-        self.alphabet, self._convention = manifest.alphabet, manifest.input
+        self.decoder, self.alphabet, self._convention = decoder, manifest.alphabet, manifest.input
         self._orthographies = Orthographies(manifest, language)
         self.fingerprint = repr((decoder, self._orthographies.language, names and names.fingerprint))
         self._network = Network(model, threads)

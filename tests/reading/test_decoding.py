@@ -258,3 +258,12 @@ def test_only_flowing_text_joins_hyphenated_words():
     document = htr_tf.Document("page.jpg", "kazakh", [htr_tf.Page(1, 1, [region])])
     assert document.text == "\n".join(texts)
     assert document.flowing_text == "басқарылатын айнымалылар, Усть-Каменогорск 1941-1945 жылы - соғыс"
+
+
+def test_a_line_masked_in_black_reads_as_a_clean_one(reader, notebook, upright):
+    line = np.pad(line_crop(notebook, upright.lines[1])[..., 0], ((14, 14), (0, 0)), "edge")
+    rows, columns = np.indices(line.shape)
+    depth = 8 + 6 * np.sin(columns / 40)
+    masked = np.where((rows < depth) | (rows > len(line) - depth), 0, line).astype(np.uint8)
+    clean, dark = reader.read_crops([line, masked])
+    assert error_rates([clean.text], [dark.text]).cer < 0.05

@@ -22,7 +22,7 @@ from htr_tf.terminal import say
 from training.card import Card, literal, write_card
 from training.hmm.baum_welch import Examples, train_letters
 from training.hmm.refining import refine
-from training.language import read_texts
+from training.language_task import read_texts
 from training.synthesis.composed_sets import is_test_word
 
 LONGEST_LETTER = 6  # in code points; ಕ್ಷಾ has 4

@@ -1,9 +1,9 @@
 """Tells a better model from a collapsed one, with no truth to compare with.
 
-The network reads lines that it never learned from, by the ink alone. A misread letter makes its word odd to the
-starting language model, which never changes, so a better network reads more that is like language. Reading less
-earns less. A network that reads anything as common words would earn much, so it must also still read the words
-that the starting model was sure of.
+The network reads lines that it never learned from, by the ink alone. A misread letter makes its word odd to
+the starting language model, which never changes, so a better network reads more that is like language.
+Reading less earns less. A network that reads anything as common words would earn much, so it must also still
+read the words that the starting model was sure of.
 """
 
 from collections import Counter
@@ -53,5 +53,7 @@ class Signal:
         return total
 
     def _kept(self, texts: Sequence[str]) -> float:
-        found = ((own & Counter(text.split())).total() for own, text in zip(self._anchors, texts, strict=True))
+        found = (
+            (own & Counter(text.split())).total() for own, text in zip(self._anchors, texts, strict=True)
+        )
         return sum(found) / max(sum(own.total() for own in self._anchors), 1)

@@ -26,7 +26,11 @@ def recurring_words(read: Read) -> set[str]:
         for word in reading.words
         if word.confidence >= SURE
     }
-    return {word for word, pages in Counter(word for *_, word in found).items() if pages >= RECURRING and len(word) > 3}
+    return {
+        word
+        for word, pages in Counter(word for *_, word in found).items()
+        if pages >= RECURRING and len(word) > 3
+    }
 
 
 def trusted_pieces(read: Read) -> Iterator[tuple[np.ndarray, str]]:
@@ -58,11 +62,12 @@ def lines_to_teach(read: Read) -> list[tuple[PageLine, Reading]]:
         for line, reading in read
         if reading.confidence > LEGIBLE_LINE and len(reading.text) >= FEWEST_LETTERS
     ]
-    taken, ranked = Counter[tuple[str, int]](), []
-    for line, reading in sorted(legible, key=lambda item: -doubt(item[1])):
-        ranked.append((taken[line.source, line.page] // TAUGHT_A_PAGE, len(ranked), line, reading))
+    legible.sort(key=lambda item: -doubt(item[1]))
+    taken, turns = Counter[tuple[str, int]](), {}
+    for line, _ in legible:
+        turns[line] = taken[line.source, line.page] // TAUGHT_A_PAGE
         taken[line.source, line.page] += 1
-    return [(line, reading) for _, _, line, reading in sorted(ranked)[:TAUGHT_LINES]]
+    return sorted(legible, key=lambda item: turns[item[0]])[:TAUGHT_LINES]
 
 
 def _bare(text: str) -> str:

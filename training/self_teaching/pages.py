@@ -9,7 +9,7 @@ import numpy as np
 
 from htr_tf.cli.terminal import progress_bar
 from htr_tf.corpora import Problem
-from htr_tf.corpora.files import FolderFiles, MAX_IMAGE_BYTES, ZipFiles
+from htr_tf.corpora.files import MAX_IMAGE_BYTES, FolderFiles, ZipFiles
 from htr_tf.document import Polygon
 from htr_tf.errors import InputError
 from htr_tf.geometry.pixels import resize, to_grey
@@ -80,4 +80,6 @@ def _kept(crop: np.ndarray) -> np.ndarray:
 
 
 def _spread(items: Sequence[T], most: int) -> list[T]:
-    return [items[place] for place in np.linspace(0, len(items) - 1, min(most, len(items))).round().astype(int)]
+    return [
+        items[place] for place in np.linspace(0, len(items) - 1, min(most, len(items))).round().astype(int)
+    ]

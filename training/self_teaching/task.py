@@ -79,7 +79,9 @@ def run(arguments: argparse.Namespace, settings: Settings) -> None:
         kept=not reason,
         reason=str(reason),
         oddness=[progress.history[0].error, progress.best.error] if progress.history else [],
-        lines_to_teach=[LineToTeach(line.source, line.page, line.polygon, read.text) for line, read in taught],
+        lines_to_teach=[
+            LineToTeach(line.source, line.page, line.polygon, read.text) for line, read in taught
+        ],
         trained_on=len(lesson.pieces) + len(confirmed),
         steps=progress.step,
         cpu_minutes=progress.cpu_seconds / 60,
@@ -156,7 +158,11 @@ class _Lesson:
         blend_language_models(old, own / LANGUAGE_FILE, folder / LANGUAGE_FILE, OWN_LANGUAGE)
 
     def _next_round(self, progress: Progress) -> None:
-        if self._rounds and self._rounds[0] <= progress.fraction < 1 and progress.best is progress.history[-1]:
+        if (
+            self._rounds
+            and self._rounds[0] <= progress.fraction < 1
+            and progress.best is progress.history[-1]
+        ):
             self._rounds = [share for share in self._rounds if share > progress.fraction]
             teacher = self._settings.output / PREPARED_FOLDER / "teacher"
             self.write(teacher)
@@ -167,12 +173,17 @@ class _Lesson:
         self.read = list(pages.read(CtcRecogniser(teacher), self._collection.pages))
         learned = [(line, reading) for line, reading in self.read if line not in self._judged]
         self.pieces = self._prepared(list(labels.trusted_pieces(learned)))
-        trusted, words = sum(text.count(" ") + 1 for _, text in self.pieces), sum(len(r.words) for _, r in learned)
+        trusted, words = (
+            sum(text.count(" ") + 1 for _, text in self.pieces),
+            sum(len(r.words) for _, r in learned),
+        )
         say(f"Trusting {trusted:,} of {words:,} words on {len(self._collection.pages)} pages")
 
     def _prepared(self, crops: Sequence[Labelled]) -> list[Labelled]:
         known = set(self.manifest.alphabet)
-        pieces = ((as_bytes(crop, compact.INPUT), text) for crop, text in crops if crop.size and set(text) <= known)
+        pieces = (
+            (as_bytes(crop, compact.INPUT), text) for crop, text in crops if crop.size and set(text) <= known
+        )
         return [(ink, text) for ink, text in pieces if frames_needed(text) * self._stride <= ink.shape[1]]
 
     def _batches(self, seed: int, materials: Path | None) -> tf.data.Dataset:
@@ -210,7 +221,9 @@ def _starting_model(arguments: argparse.Namespace) -> Model:
     start = load_model(arguments.start)
     is_ours = start.manifest.kind == "words" and start.manifest.input == compact.INPUT
     if not (is_ours and (start.folder / LANGUAGE_FILE).is_file()):
-        raise UsageError(f"--from {arguments.start}: --unlabelled needs a model of lines with a language model")
+        raise UsageError(
+            f"--from {arguments.start}: --unlabelled needs a model of lines with a language model"
+        )
     return start
 
 
@@ -224,7 +237,9 @@ def _confirmed(arguments: argparse.Namespace, start: Model, problems: list[Probl
             problems += corpus.problems + write_aligned(corpus, start.folder, archive, Aligned())
             corpus = open_corpus(archive, arguments.seed)
         problems += corpus.problems
-        samples = [s for s in corpus.samples if WILDCARD not in s.text and not (keeps_test and s.split == "test")]
+        samples = [
+            s for s in corpus.samples if WILDCARD not in s.text and not (keeps_test and s.split == "test")
+        ]
         yield from ((crop, sample.text) for sample, crop in readable(corpus, samples, problems))
 
 
@@ -238,6 +253,9 @@ def _card(report: Report, start: Model, arguments: argparse.Namespace, settings:
         ],
         starting_weights=f"The model {literal(start.name)}, whose card names its own data.",
         command=settings.command,
-        measured=[f"No error rate: there was no truth. Oddness fell from {before:.1%} to {after:.1%}.", report.effort],
+        measured=[
+            f"No error rate: there was no truth. Oddness fell from {before:.1%} to {after:.1%}.",
+            report.effort,
+        ],
         weak_spots=["It is for this collection, and may read other writing worse than the starting model."],
     )

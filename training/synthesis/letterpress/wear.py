@@ -7,7 +7,9 @@ from htr_tf.geometry.pixels import resize
 from training.synthesis.wear import noise_field
 
 
-def printed(ink: np.ndarray, x_height: float, rng: np.random.Generator, worn_share: float = 0.1) -> np.ndarray:
+def printed(
+    ink: np.ndarray, x_height: float, rng: np.random.Generator, worn_share: float = 0.1
+) -> np.ndarray:
     """Clean uint8 ink of any size as a grey scan of the same size: dark type on light paper."""
     image = _impression(ink, x_height, rng)
     if rng.random() < worn_share:
