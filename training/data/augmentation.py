@@ -7,7 +7,7 @@ from htr_tf.recognition.inputs import MARGIN, WIDTH_STEP
 from training.synthesis import wear
 
 # The rows that hold the middle four fifths of the ink: in a line that we cut, and in a very tight crop.
-LOOSE, TIGHT = 14, 28
+LOOSE, TIGHT = 11, 28
 HARSH_SHARE = 0.6
 
 
@@ -21,9 +21,9 @@ def augment_ink(image: np.ndarray, least_width: int, seed: int) -> np.ndarray:
     top, bottom = np.searchsorted(np.cumsum(rows := ink.sum(axis=1)), rows.sum() * np.array([0.1, 0.9]))
     zoom, middle = np.exp(random.uniform(-0.2, 0.05)), (len(ink) - 1) / 2
     if is_harsh and random.random() < 0.6:  # framed as a line or as a tight crop, whichever it was
-        zoom = np.clip(random.uniform(LOOSE, TIGHT) / max(bottom - top, 1), 0.6, 1.7)
+        zoom = np.clip(random.uniform(LOOSE, TIGHT) / max(bottom - top, 1), 0.45, 1.7)
         middle = (top + bottom) / 2 if zoom > 1.05 else middle
-    used = max(round(ink.shape[1] * zoom * np.exp(random.uniform(-0.2, 0.25))), least_width)
+    used = max(round(ink.shape[1] * zoom * np.exp(random.uniform(-0.27, 0.25))), least_width)
     changed = _wear(_warp(ink, used, zoom, middle, random), random)
     if is_harsh and changed.any():
         changed = _spoilt(changed, 0.7 * zoom * max(bottom - top, 10), random)

@@ -22,7 +22,7 @@ SMALLEST_PIECE = 70  # columns; less room than this is shared out by stretching 
 LETTER_WIDTH = 1.35  # x-heights, on average
 MOST_CHARACTERS = 64  # leaves CTC two frames for each, and some to spare
 HANDS = {"pen": 75.0, "capitals": 7.0, "script font": 15.0, "stitched": 3.0}
-PRINT_SHARE = 0.36  # of the pieces
+PRINT_SHARE = 0.42  # of the pieces
 
 
 class StripSource:
