@@ -21,8 +21,10 @@ from training.language import write_language_model
 from training.language_blend import blend_language_models
 from training.words.scripts import SCRIPTS, script_of
 
-WEIGHTS = (0.3, 0.05, 0.005)  # of the new text against the old, tried in turn
-DRAWN, MOST_CHECKED = 100, 300
+# A short text needs little weight: its words take over as soon as their first letters match.
+MOST_WEIGHT, LEAST_WEIGHT, EQUAL_LENGTH = 0.5, 0.003, 500_000
+REDUCTIONS = (1, 0.1, 0.01)  # tried in turn
+DRAWN, MOST_CHECKED = 60, 300
 SEED = 2**31
 
 
@@ -35,7 +37,7 @@ def run(data: Sequence[Path], output: Path, validation: Sequence[Path]) -> None:
             write_language_model(texts, Path(scratch))
             new = Path(scratch, LANGUAGE_FILE)
             if target.is_file():
-                new = _blended(load_model(output), new, validation)
+                new = _blended(load_model(output), new, sum(map(len, texts)), validation)
             with replacing(target) as partial:
                 shutil.copyfile(new, partial)
     except OSError as error:
@@ -54,7 +56,7 @@ def read_texts(path: Path) -> list[str]:
     return [decode_text(content, str(path))[0]]
 
 
-def _blended(model: Model, new: Path, validation: Sequence[Path]) -> Path:
+def _blended(model: Model, new: Path, length: int, validation: Sequence[Path]) -> Path:
     """The blend with the most of the new text that reads no worse than the old language model."""
     old, trial = model.folder / LANGUAGE_FILE, new.parent / "trial"
     LanguageModel(old)  # names the damage, if there is any
@@ -67,10 +69,10 @@ def _blended(model: Model, new: Path, validation: Sequence[Path]) -> Path:
     for name in (MANIFEST_FILE, ONNX_FILE):
         shutil.copyfile(model.folder / name, trial / name)
     before = cer(model.folder)
-    for weight in WEIGHTS:
+    for weight in np.clip(length / EQUAL_LENGTH, LEAST_WEIGHT, MOST_WEIGHT) * np.array(REDUCTIONS):
         blend_language_models(old, new, trial / LANGUAGE_FILE, weight)
         after = cer(trial)
-        say(f"With a weight of {weight:g}: CER {after:.2%} on {len(crops)} samples (before: {before:.2%})")
+        say(f"With a weight of {weight:.2g}: CER {after:.2%} on {len(crops)} samples (before: {before:.2%})")
         if after <= before:
             return trial / LANGUAGE_FILE
     raise InputError(
