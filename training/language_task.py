@@ -22,7 +22,7 @@ from training.language_blend import blend_language_models
 from training.words.scripts import SCRIPTS, script_of
 
 # A short text needs little weight: its words take over as soon as their first letters match.
-MOST_WEIGHT, LEAST_WEIGHT, EQUAL_LENGTH = 0.5, 0.003, 500_000
+MOST_WEIGHT, LEAST_WEIGHT, EQUAL_LENGTH = 0.5, 0.03, 500_000
 REDUCTIONS = (1, 0.1, 0.01)  # tried in turn
 DRAWN, MOST_CHECKED = 60, 300
 SEED = 2**31
