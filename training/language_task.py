@@ -8,7 +8,6 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from htr_tf.cli.terminal import say
 from htr_tf.corpora import open_corpus
 from htr_tf.errors import InputError, OutputError, UsageError
 from htr_tf.evaluation import error_rates
@@ -16,13 +15,14 @@ from htr_tf.files import replacing
 from htr_tf.models import LANGUAGE_FILE, MANIFEST_FILE, ONNX_FILE, Model, load_model
 from htr_tf.reader import Reader
 from htr_tf.recognition.language import LanguageModel
+from htr_tf.terminal import say
 from htr_tf.text_files import decode_text
 from training.language import write_language_model
 from training.language_blend import blend_language_models
 from training.words.scripts import SCRIPTS, script_of
 
 # A short text needs little weight: its words take over as soon as their first letters match.
-MOST_WEIGHT, LEAST_WEIGHT, EQUAL_LENGTH = 0.5, 0.03, 500_000
+MOST_WEIGHT, LEAST_WEIGHT, EQUAL_LENGTH = 0.5, 0.003, 500_000
 REDUCTIONS = (1, 0.1, 0.01)  # tried in turn
 DRAWN, MOST_CHECKED = 60, 300
 SEED = 2**31

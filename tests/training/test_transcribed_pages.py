@@ -56,4 +56,4 @@ def test_a_short_text_is_blended_in_and_kazakh_reads_no_worse(tmp_path, shared_d
         errors.append(error_rates(truths, [line.text for line in Reader(model.folder).read_crops(crops)]).cer)
         language = LanguageModel(model.folder / LANGUAGE_FILE)
         chances.append(np.exp(language.step(language.before_line("щебнез-"), "а")[0]))
-    assert errors[1] <= errors[0] + 0.003 and chances[1] > max(chances[0], 0.8)
+    assert errors[1] <= errors[0] + 0.003 and chances[1] > 2 * chances[0]

@@ -9,11 +9,11 @@ import msgspec
 import numpy as np
 import tensorflow as tf
 
-from htr_tf.cli.terminal import say
 from htr_tf.errors import UsageError, message
 from htr_tf.models import LANGUAGE_FILE, Manifest, Model, load_model
 from htr_tf.recognition.ctc import CtcRecogniser
 from htr_tf.recognition.language import LanguageModel
+from htr_tf.terminal import say
 from training.data import pipeline
 from training.data.augmentation import augment_ink
 from training.data.crops import as_bytes, frames_needed

@@ -7,7 +7,6 @@ from typing import TypeVar
 
 import numpy as np
 
-from htr_tf.cli.terminal import progress_bar
 from htr_tf.corpora import Problem
 from htr_tf.corpora.files import MAX_IMAGE_BYTES, FolderFiles, ZipFiles
 from htr_tf.document import Polygon
@@ -18,6 +17,7 @@ from htr_tf.models import Model
 from htr_tf.options import ReadingOptions
 from htr_tf.pipeline import Pipeline
 from htr_tf.recognition.reading import Reading, Recogniser
+from htr_tf.terminal import progress_bar
 
 MOST_PAGES = 120  # files, spread over the folder; reading more would take the time from learning
 TALLEST = 96  # rows of a kept line

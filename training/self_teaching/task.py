@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import msgspec
 
-from htr_tf.cli.terminal import say
 from htr_tf.corpora import Problem, open_corpus
 from htr_tf.document import Polygon
 from htr_tf.errors import UsageError, message
 from htr_tf.evaluation import WILDCARD
 from htr_tf.models import LANGUAGE_FILE, Model, load_model
+from htr_tf.terminal import say
 from training.card import Card, literal, write_card
 from training.data.crops import readable
 from training.loop import fit
