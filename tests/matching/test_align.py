@@ -43,7 +43,10 @@ def test_a_line_may_be_missing_on_either_side(aligned, seed):
     found = aligned(" ".join(given))
     assert lines_of(found) == lines
     assert found.left_out == extra.split()
-    assert found.misfits and [warning.kind for warning in found.pages[0].warnings] == ["unread_ink", "unplaced"]
+    assert found.misfits and [warning.kind for warning in found.pages[0].warnings] == [
+        "unread_ink",
+        "unplaced",
+    ]
 
 
 def test_an_edited_word_and_an_untranscribed_one_are_never_taught(aligned):

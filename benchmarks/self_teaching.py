@@ -1,0 +1,83 @@
+"""What untranscribed pages teach: pages/one-writer before and after, and whether the signal agrees.
+
+`--choice` also measures the twenty lines to teach against random ones. Their text comes from aligning the
+transcribed pages, half of which give the lines while the other half are scored.
+"""
+
+import argparse
+import json
+import zipfile
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from htr_tf import Reader
+from htr_tf.evaluation import error_rates
+from htr_tf.images import decode_image
+from htr_tf.matching.aligning import align
+from training.self_teaching.labels import TAUGHT_LINES, lines_to_teach
+from training.self_teaching.pages import PageLine
+from training.train import train
+
+Transcribed = list[tuple[np.ndarray, str]]
+
+
+def cer(model: str | Path, pages: Transcribed) -> float:
+    reader = Reader(model)
+    return error_rates([text for _, text in pages], [reader.read(image).text for image, _ in pages]).cer
+
+
+def choice(model: str, pages: Transcribed, folder: Path) -> None:
+    reader, truths = Reader(model), dict[PageLine, str]()
+    for number, (image, text) in enumerate(pages[::2]):
+        for piece in align(reader.pipeline, [image], text).pieces:
+            if len(piece.text) > 15:
+                truths[PageLine(str(number), 1, [], piece.crop)] = piece.text
+    lines = list(truths)
+    read = list(zip(lines, reader.read_crops([line.crop for line in lines]), strict=True))
+    choices = {"chosen": [line for line, _ in lines_to_teach(read)]}
+    for seed in range(2):
+        places = np.random.default_rng(seed).permutation(len(lines))[:TAUGHT_LINES]
+        choices[f"random-{seed}"] = [lines[place] for place in places]
+    print(f"{TAUGHT_LINES} of {len(lines)} lines; before: CER {cer(model, pages[1::2]):.1%}")
+    for name, chosen in choices.items():
+        (data := folder / f"{name}-lines").mkdir()
+        for number, line in enumerate(chosen):
+            cv2.imwrite(str(data / f"{number}.png"), line.crop)
+            (data / f"{number}.gt.txt").write_text(truths[line], "utf-8")
+        train(
+            ["words", "--from", model, "--data", str(data), "--output", str(folder / name), "--steps", "100"]
+        )
+        print(f"{name}: CER {cer(folder / name, pages[1::2]):.1%}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("folder", type=Path, help="a new one, for the pages and the models")
+    parser.add_argument("--model", default="kazakh")
+    parser.add_argument("--cpu-minutes", default="15", help="of training; finding the lines is extra")
+    parser.add_argument("--choice", action="store_true")
+    arguments = parser.parse_args()
+    folder, model = arguments.folder, arguments.model
+    with zipfile.ZipFile(arguments.data / "pages/one-writer.zip") as archive:
+        archive.extractall(folder)
+    images = [path for path in sorted((folder / "test").iterdir()) if path.suffix != ".txt"]
+    pages = [
+        (decode_image(path.read_bytes()), path.with_suffix(".txt").read_text("utf-8")) for path in images
+    ]
+    options = ["--unlabelled", folder / "untranscribed", "--output", folder / "taught"]
+    train(["words", "--from", model, *map(str, options), "--cpu-minutes", arguments.cpu_minutes])
+    report = json.loads((folder / "taught/report.json").read_bytes())
+    after = cer(folder / "taught", pages) if report["kept"] else None
+    print(
+        f"CER {cer(model, pages):.1%} before, " + (f"{after:.1%} after" if after else "and no model was kept")
+    )
+    print("oddness", " to ".join(f"{value:.1%}" for value in report["oddness"]))
+    if arguments.choice:
+        choice(model, pages, folder)
+
+
+if __name__ == "__main__":
+    main()
