@@ -18,12 +18,13 @@ from htr_tf import Reader, formats
 from htr_tf.document import Document
 from htr_tf.evaluation import error_rates
 from htr_tf.formats.geometry import clipped
+from htr_tf.formats.tables import CELL_ID
 
-XML_FORMATS = ("alto", "page")
+XML_FORMATS = ("alto", "page", "page-2013")
 
 
 def read_pages(archive: Path, folder: Path) -> dict[Path, Document]:
-    """Unpacks the images and their truths, and writes STEM.alto.xml and STEM.page.xml beside them."""
+    """Unpacks the images and their truths, and writes each XML format beside them."""
     with zipfile.ZipFile(archive) as files:
         files.extractall(folder)
     reader = Reader()
@@ -45,7 +46,8 @@ def kraken_agrees(document: Document, seen: dict[str, Any]) -> bool:
         "zones": [[region.id, region.type] for region in page.regions],
         "lines": [[line.id, line.text, line.baseline, line.polygon] for line in page.lines],
     }
-    return json.loads(json.dumps(expected)) == {key: seen[key] for key in expected}
+    zones = [zone for zone in seen["zones"] if not CELL_ID.fullmatch(zone[0])]
+    return json.loads(json.dumps(expected)) == {"zones": zones, "lines": seen["lines"]}
 
 
 def compare(documents: dict[Path, Document], views: dict[str, Any]) -> None:
@@ -92,6 +94,9 @@ def main() -> None:
         documents = read_pages(arguments.data / "pages" / "cyrillic.zip", Path(folder))
         compare(documents, ask_peers(arguments.python, Path(folder)))
         check_pdfs("cyrillic", list(documents.values()))
+    with tempfile.TemporaryDirectory() as folder:
+        documents = read_pages(arguments.data / "pages" / "cyrillic-tables.zip", Path(folder))
+        compare(documents, ask_peers(arguments.python, Path(folder)))
     check_pdfs("layout-segmonto", imported_pages(arguments.data / "pages" / "layout-segmonto.zip", step=7))
 
 

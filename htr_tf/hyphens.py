@@ -41,8 +41,8 @@ def joint(before: str, after: str) -> tuple[int, str]:
     left, mark, right = ending[1], ending[2], opening[0]
     if mark in "¬\u00ad":
         return 1, ""
-    # No word is broken beside a digit, or before a capital (Усть-Каменогорск).
-    is_compound = left[-1].isdigit() or right[0].isdigit() or (right[0].isupper() and not left.isupper())
+    # No word is broken beside a digit, or between capitals (Усть-Каменогорск).
+    is_compound = left[-1].isdigit() or right[0].isdigit() or (right[0].isupper() and left.istitle())
     is_shortened = any(map(_NO_SYLLABLE.fullmatch, (left, right)))  # as in пр-во
     if is_compound or is_shortened or mark == "–":
         return 0, ""

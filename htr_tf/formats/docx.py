@@ -5,6 +5,7 @@ import re
 import zipfile
 from collections.abc import Sequence
 from itertools import groupby
+from math import dist
 
 import docx
 from docx.enum.text import WD_ALIGN_PARAGRAPH, WD_COLOR_INDEX
@@ -119,6 +120,11 @@ class _WordFile:
     def _add_table(self, region: Region) -> None:
         table = self._file.add_table(*region.shape, style="Table Grid")
         places = [row.cells for row in table.rows]
+        for column, share in zip(table.columns, _column_shares(region), strict=False):
+            column.width = Mm(share * TEXT_WIDTH)
+        for row in places:
+            for column, place in zip(table.columns, row, strict=True):
+                place.width = column.width
         for cell, lines in region.filled_cells:
             first = places[cell.row][cell.column]
             if cell.row_span * cell.column_span > 1:
@@ -183,6 +189,18 @@ class _WordFile:
         self._bookmarks.add(name.lower())
         _child(paragraph.paragraph_format.element, "bookmarkStart", id=place, name=name)
         _child(paragraph.paragraph_format.element, "bookmarkEnd", id=place)
+
+
+def _column_shares(table: Region) -> list[float]:
+    """Of the table's width, as on the page but with room for a word; none unless each is known."""
+    widths = {
+        cell.column: dist(*cell.polygon[:2])
+        for cell in table.cells
+        if cell.column_span == 1 and len(cell.polygon) == 4
+    }
+    least = 0.4 * sum(widths.values()) / max(len(widths), 1)
+    shown = [max(width, least) for _, width in sorted(widths.items())]
+    return [width / sum(shown) for width in shown] if least and len(shown) == table.shape[1] else []
 
 
 def _pieces_of(line: Line) -> list[Piece]:

@@ -16,6 +16,7 @@ from htr_tf.document import Line, Page, Region
 INDENT = 0.9
 CENTRED_INSET, CENTRED_SLACK = 3.5, 1.0
 LARGER, MUCH_LARGER = 1.2, 1.5  # than the page's usual writing
+COLUMN_LINES = 5
 MAX_HEADING = 120  # characters
 
 _MARKER = re.compile(r"(?:(?P<count>[0-9]{1,2})[.)]|(?P<letter>[a-zа-я])\)|[•▪●◦·*–—-])(?= +\S)")
@@ -115,33 +116,36 @@ def _extent(rows: list[_Row]) -> _Span:
 
 
 def _columns(own: list[_Row], regions: list[list[_Row]]) -> tuple[_Span, _Span]:
-    """The column that these lines fill, and the widest of those above or below them."""
-    span = _extent(own)
-    others = (_extent(rows) for rows in regions if rows)
-    around = max(
-        [span, *(other for other in others if other.left < span.middle < other.right)], key=lambda s: s.width
-    )
-    around = _Span(min(around.left, span.left), max(around.right, span.right))
+    """The column that these lines fill, and that in which they stand: on most pages, all the text."""
+    span, spans = _extent(own), [_extent(rows) for rows in regions if rows]
+    long = [_extent(rows) for rows in regions if len(rows) >= COLUMN_LINES]
+    if any(one.right < other.left for one in long for other in long):
+        spans = [
+            max((each for each in spans if each.left <= span.middle <= each.right), key=lambda s: s.width)
+        ]
+    around = _Span(min(each.left for each in [span, *spans]), max(each.right for each in [span, *spans]))
     return span if len(own) > 2 else around, around
 
 
 def _placed(rows: list[_Row], column: _Span, around: _Span, page_middle: float) -> list[_Row]:
-    middles, lefts = [row.middle for row in rows], [row.left for row in rows]
-    are_all_centred = max(middles) - min(middles) < CENTRED_SLACK < (max(lefts) - min(lefts)) / 2
+    def aligned_with(row: _Row) -> int:
+        return sum(abs(other.left - row.left) < INDENT / 2 for other in rows) - 1
+
+    def share_a_middle(one: _Row, other: _Row) -> bool:
+        is_pair = abs(one.middle - other.middle) < CENTRED_SLACK / 2 < INDENT < abs(one.left - other.left)
+        return is_pair and max(aligned_with(one), aligned_with(other)) <= len(rows) // 5
+
     placed = []
     for place, row in enumerate(rows):
-        near = lefts[max(place - 5, 0) : place + 6]  # a hand's margin drifts
-        margin = min(near) if len(rows) > 2 else column.left
-        is_aligned = sum(abs(left - row.left) < INDENT / 2 for left in lefts) > 1 + (
-            row.width < column.width / 2
+        near = rows[max(place - 5, 0) : place + 6]  # a hand's margin drifts
+        margin = min(other.left for other in near) if len(rows) > 2 else column.left
+        frames = ((margin, column.middle), (around.left, around.middle), (around.left, page_middle))
+        stands_apart = aligned_with(row) <= (row.width < column.width / 2) and any(
+            abs(row.middle - middle) < CENTRED_SLACK and row.left - left > CENTRED_INSET
+            for left, middle in frames
         )
-        is_centred = are_all_centred or any(
-            abs(row.middle - middle) < CENTRED_SLACK and row.left - left > CENTRED_INSET and not is_aligned
-            for left, middle in (
-                (margin, column.middle),
-                (around.left, around.middle),
-                (around.left, page_middle),
-            )
+        is_centred = stands_apart or any(
+            share_a_middle(row, other) for other in rows[max(place - 1, 0) : place + 2]
         )
         placed.append(
             replace(row, indent=row.left - margin, room=column.right - row.right, is_centred=is_centred)
@@ -170,7 +174,7 @@ def _stands_out(group: list[_Row], row: _Row) -> bool:
     if _MARKER.match(row.text) and (has_ended or (is_item and abs(row.left - first.left) < INDENT)):
         return True
     if row.text[0].islower():
-        return False
+        return last.is_centred and last.text.isupper() and not row.text[2:].isupper()
     if last.is_centred or row.is_centred or max(last.size, row.size) > LARGER * min(last.size, row.size):
         return True
     hangs = is_item and row.left > first.left + INDENT / 2
@@ -192,10 +196,10 @@ def _paragraph(rows: list[_Row], zone: str, column: _Span, around: _Span) -> Par
     first, rest = rows[0], rows[1:]
     paragraph, width = Paragraph([row.line for row in rows], zone), max(around.width, 1)
     # A narrow block that stands to the right, such as an application's address, keeps its place.
-    offset = column.left - around.left if column.width < 0.45 * width and column.middle > around.middle else 0
+    offset = column.left - around.left if column.width < 0.55 * width and column.middle > around.middle else 0
     inset = offset + min(row.indent for row in rest or rows)
     is_flush_right = all(around.right - row.right < 1 for row in rows)
-    if all(row.is_centred for row in rows):
+    if 2 * sum(row.is_centred for row in rows) > len(rows):
         paragraph.alignment = "centre"
     elif inset > width / 3 and is_flush_right and (not rest or abs(first.left - rest[0].left) > INDENT):
         paragraph.alignment = "right"
@@ -219,7 +223,7 @@ def _heading_level(rows: list[_Row], paragraph: Paragraph) -> int:
     is_centred, is_sentence = paragraph.alignment == "centre", text.endswith(".")
     if size > MUCH_LARGER or (is_centred and (size > LARGER or text.isupper())):
         return 1
-    return 2 if not is_sentence and (size > LARGER or is_centred) else 0
+    return 2 if not is_sentence and (size > LARGER or (is_centred and len(text) < MAX_HEADING / 3)) else 0
 
 
 def _runs_on(before: Paragraph | Region, after: Paragraph) -> bool:

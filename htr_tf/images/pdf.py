@@ -31,6 +31,8 @@ _MAX_ENLARGED_PIXELS = 36_000_000  # a page is rendered larger only if its scan 
 _MIN_SCAN_SHARE = 0.02  # of the page; a smaller picture is a logo or a stamp
 _TAIL_BYTES = 16_384
 _MAX_DEPTH = 40  # of forms in forms
+# PDFium rounds a picture's edges outwards, so the least rounding error would resample a whole scan.
+_A_HAIR_SMALLER = pdfium.PdfMatrix(1 - 4e-6, 0, 0, 1 - 4e-6, 2e-6, 2e-6)
 _VISIBLE = 16  # grey levels
 _INKLESS = (raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP, raw.FPDF_ANNOT_WIDGET, raw.FPDF_ANNOT_HIGHLIGHT)
 
@@ -92,6 +94,8 @@ class PdfFile:
                 document.init_forms(config)
                 raw.FPDF_RemoveFormFieldHighlight(document.formenv)
             with closing(document[index]) as page:
+                for picture in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE], _MAX_DEPTH):
+                    picture.set_matrix(_A_HAIR_SMALLER.multiply(picture.get_matrix()))
                 yield page, doubts
 
     @contextmanager

@@ -27,20 +27,43 @@ def picture_loss(stream: BinaryIO, index: int, page_count: int) -> float:
     """The share of a page's pictures that is lost. Raises if it is too large to draw, or plainly broken."""
     stream.seek(0)
     try:
-        pdf = pikepdf.open(stream)
+        pdf = pikepdf.open(stream, inherit_page_attributes=False)
     except pikepdf.PdfError:
         return 0  # PDFium has mended what qpdf cannot
     with pdf:
-        if len(pdf.pages) != page_count:
+        (page, resources), inspection = _find_page(pdf, index, page_count), _Inspection(pdf)
+        if page is None:
             return 0
-        page, inspection = pdf.pages[index].obj, _Inspection(pdf)
         contents = page.get(Name.Contents)
         if contents is None and Name.Contents in page:
             raise damaged(message("a part of the page is missing"))
         parts = list(contents) if isinstance(contents, pikepdf.Array) else [contents] * (contents is not None)
-        inspection.weigh(page, parts, page.get(Name.Resources))
+        inspection.weigh(page, parts, resources)
         pixels = sum(size for size, _ in inspection.pictures)
         return sum(size * loss for size, loss in inspection.pictures) / max(pixels, 1)
+
+
+def _find_page(pdf: pikepdf.Pdf, index: int, page_count: int) -> tuple[Any, Any]:
+    """The page, if qpdf counts them as PDFium does, and its resources. `pdf.pages` parses a whole book."""
+    node: Any = pdf.Root.get(Name.Pages)
+    if not isinstance(node, pikepdf.Dictionary) or node.get(Name.Count) != page_count:
+        return None, None
+    resources = None
+    for _ in range(_MAX_DEPTH):
+        if not isinstance(node, pikepdf.Dictionary):
+            break
+        resources, kids = node.get(Name.Resources, resources), node.get(Name.Kids)
+        if not isinstance(kids, pikepdf.Array):
+            return node, resources
+        if len(kids) == node.get(Name.Count) and index < len(kids):
+            node, index = kids[index], 0
+            continue
+        for node in list(kids):
+            count = node.get(Name.Count, 1) if isinstance(node, pikepdf.Dictionary) else 1
+            if index < count:
+                break
+            index -= count
+    return None, None
 
 
 class _Inspection:

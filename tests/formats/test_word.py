@@ -80,6 +80,12 @@ def test_word_has_real_headings_indents_and_lists():
     assert {round(each.paragraph_format.first_line_indent.mm) for each in paragraphs[1:5]} <= {12, 13}
 
 
+def test_a_title_page_is_centred():
+    lines = ["Техническое задание на приобретение товаров", "для нужд школы", "Алматы, 2019"]
+    document = typewritten("\n".join(" " * ((55 - len(line)) // 2) + line for line in lines))
+    assert {each.alignment for each in word_paragraphs(document)} == {WD_ALIGN_PARAGRAPH.CENTER}
+
+
 def test_lists_count_as_on_the_page():
     text = "Нужно взять с собой в дорогу такие вещи:\n- хлеб;\n- воду.\n"
     text += "в) третье;\nг) четвёртое.\n7. Семь.\n8. Восемь.\n12. Одно."

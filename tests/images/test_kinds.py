@@ -220,3 +220,11 @@ def test_an_unused_alpha_channel_hides_nothing(picture):
     image = picture.convert("RGBA")
     image.putalpha(0)
     assert difference(decode_image(saved(image, "PNG")), picture) == 0
+
+
+@pytest.mark.parametrize(("size", "dpi"), [((2480, 3508), 300), ((1600, 1800), 153.9), ((827, 1169), 100)])
+def test_a_scan_in_a_pdf_is_not_resampled(size, dpi):
+    bits = np.random.default_rng(0).random((40, size[0])) > 0.5
+    sheet = Image.new("1", size, 1)
+    sheet.paste(Image.fromarray(bits), (0, size[1] // 2))
+    assert np.array_equal(decode_image(saved(sheet, "PDF", resolution=dpi))[..., 0] > 254, sheet)

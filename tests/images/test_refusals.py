@@ -16,6 +16,7 @@ from PIL import Image
 
 from htr_tf.errors import InputError, LimitError
 from htr_tf.images import MAX_PAGES, decode_image, find_images, open_pages
+from tests.pdfs import with_damaged_page
 
 pytestmark = pytest.mark.filterwarnings("ignore:::PIL.*")  # pytest resets the filters that we install
 
@@ -189,3 +190,16 @@ def test_forms_that_multiply_are_refused_before_they_are_drawn():
     pdf.save(file := io.BytesIO())
     with pytest.raises(LimitError, match="drawing instructions"):
         all_pages(file)
+
+
+def test_damage_is_laid_to_its_own_page_in_a_nested_page_tree():
+    with pikepdf.open(io.BytesIO(with_damaged_page([NOISE] * 4, 3))) as pdf:
+        root, pages = pdf.Root.Pages, [page.obj for page in pdf.pages]
+        branch = pdf.make_indirect(pikepdf.Dictionary(Type=root.Type, Parent=root, Kids=pages[1:3], Count=2))
+        pages[1].Parent = pages[2].Parent = branch
+        root.Kids = [pages[0], branch, pages[3]]
+        pdf.save(file := io.BytesIO())
+    with open_pages(file) as book:
+        assert all(book[index].shape == (64, 96, 3) for index in (0, 1, 3))
+        with pytest.raises(InputError, match="page 3: cut off"):
+            book[2]
