@@ -69,7 +69,7 @@ def typed(instructions, **options):
 
 def with_damaged_page(images, number, damage="cut"):
     with pikepdf.open(io.BytesIO(book(images, "PDF", quality=95))) as pdf:
-        [picture] = pdf.pages[number - 1].Resources.XObject.values()
+        [(_, picture)] = pdf.pages[number - 1].Resources.XObject.items()
         jpeg = picture.read_raw_bytes()
         if damage == "too large":
             picture.Width = picture.Height = 20_000
