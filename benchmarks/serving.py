@@ -66,7 +66,8 @@ def measure(
         for share, got in zip(shares, answers, strict=True):
             statuses.update(status for status, _ in got)
             same += sum(answer == alone[body] for body, answer in zip(share, got, strict=True))
-        memory.append(psutil.Process(server.pid).memory_info().rss // 10**6)
+        process = psutil.Process(server.pid)
+        memory.append(sum(each.memory_info().rss for each in [process, *process.children()]) // 10**6)
     rate = statuses.total() / served
     print(f"{path}: statuses {dict(statuses)}, {same} the same as alone, {rate:.1f} a second")
     for threads, took in bare.items():
