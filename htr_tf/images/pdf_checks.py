@@ -59,10 +59,10 @@ def _find_page(pdf: pikepdf.Pdf, index: int, page_count: int) -> tuple[Any, Any]
             node, index = kids[index], 0
             continue
         for node in list(kids):
-            count = node.get(Name.Count, 1) if isinstance(node, pikepdf.Dictionary) else 1
+            count: Any = node.get(Name.Count, 1) if isinstance(node, pikepdf.Dictionary) else 1
             if index < count:
                 break
-            index -= count
+            index -= int(count)
     return None, None
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from htr_tf.corpora.samples import Sample
 from htr_tf.corpora.splits import assign_splits, subset_in_path
+from htr_tf.corpora.twins import alike
 from htr_tf.detection.east import BEST_HEIGHT, largest_scale
 from htr_tf.errors import UsageError
 from htr_tf.geometry.boxes import text_height
@@ -39,7 +40,7 @@ class RealPages:
         stored = {page.name: _stored(page.sheet) for page in pages}
         self.problems, self.fingerprint = pages.problems, pages.fingerprint
         samples = [Sample(name, "", subset=subset_in_path(name)) for name in stored]
-        assign_splits(samples, seed)
+        assign_splits(samples, seed, alike([samples], lambda sample: stored[sample.name].jpeg.tobytes()))
         self._splits: dict[str, list[_Stored]] = defaultdict(list)
         for sample in samples:
             self._splits[sample.split].append(stored[sample.name])

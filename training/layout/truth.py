@@ -14,6 +14,7 @@ from htr_tf.corpora.files import MAX_IMAGE_BYTES, Files, FolderFiles, ZipFiles, 
 from htr_tf.corpora.matching import NameIndex
 from htr_tf.corpora.samples import Problem, Sample
 from htr_tf.corpora.splits import assign_splits, subset_in_path
+from htr_tf.corpora.twins import copies
 from htr_tf.document import Page
 from htr_tf.errors import InputError
 from htr_tf.images import decode_image
@@ -74,7 +75,7 @@ class GroundTruth:
             Sample(name, "", group=_PAGE_NUMBER.sub("", stem(name)), subset=subset_in_path(name))
             for name in self._labels
         ]
-        assign_splits(self._samples, seed)
+        assign_splits(self._samples, seed, copies(self._samples, self._files))
 
     @property
     def fingerprint(self) -> str:
