@@ -19,6 +19,7 @@ from htr_tf.document import Document
 from htr_tf.evaluation import error_rates
 from htr_tf.formats.geometry import clipped
 from htr_tf.formats.tables import CELL_ID
+from htr_tf.formats.zones import segmonto_zone
 
 XML_FORMATS = ("alto", "page", "page-2013")
 
@@ -43,7 +44,7 @@ def ask_peers(python: Path, folder: Path) -> dict[str, Any]:
 def kraken_agrees(document: Document, seen: dict[str, Any]) -> bool:
     page = clipped(document.pages[0])
     expected = {
-        "zones": [[region.id, region.type] for region in page.regions],
+        "zones": [[region.id, segmonto_zone(region.type)] for region in page.regions],
         "lines": [[line.id, line.text, line.baseline, line.polygon] for line in page.lines],
     }
     zones = [zone for zone in seen["zones"] if not CELL_ID.fullmatch(zone[0])]

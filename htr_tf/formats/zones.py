@@ -76,7 +76,7 @@ def zone(label: str) -> str:
 
 def segmonto_zone(label: str) -> str:
     """As `zone`, in today's vocabulary only."""
-    known = zone(label)
+    known = zone(label).replace("DecorationZone", "GraphicZone")
     return known if known.startswith(tuple(ZONES)) else f"CustomZone:{known}"
 
 
