@@ -1,13 +1,7 @@
-"""The page: `streamlit run app.py`, or `htr-tf app`."""
+"""The app: `streamlit run app.py`, or `htr-tf app`."""
 
 import streamlit as st
 
-from htr_tf.ui import server, views
+from htr_tf.ui import screens, server
 
-app = st.App(
-    views.show,
-    routes=server.routes(),
-    middleware=server.MIDDLEWARE,
-    lifespan=server.lifespan,
-    on_script_error=views.show_error,
-)
+app = st.App(screens.show, routes=server.routes(), middleware=server.MIDDLEWARE, lifespan=server.lifespan)

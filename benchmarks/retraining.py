@@ -1,4 +1,4 @@
-"""The page's Train button on five pages' worth of one writer's lines, scored on the writer's other pages."""
+"""The app's Train button on five pages' worth of one writer's lines, scored on the writer's other pages."""
 
 import argparse
 import time
@@ -9,7 +9,8 @@ from htr_tf.corpora import Corpus, open_corpus
 from htr_tf.evaluation import error_rates
 from htr_tf.models import DEFAULT_MODEL, load_model
 from htr_tf.reader import Reader
-from htr_tf.workspace.retraining import DEFAULT_MINUTES, CorrectedLine, Retraining
+from htr_tf.workspace.retraining.lessons import ConfirmedLine, FromLines
+from htr_tf.workspace.retraining.run import DEFAULT_MINUTES, Retraining
 from htr_tf.workspace.store import Store
 
 FIVE_PAGES = 150  # lines; this writer's pages have about 30
@@ -32,11 +33,12 @@ def main() -> None:
     }
     writer = corpora["french-peraire"]
     corrected = [sample for sample in writer.samples if sample.split != "test"][:FIVE_PAGES]
-    lines = [CorrectedLine(writer.image(sample), sample.text) for sample in corrected]
+    lines = [ConfirmedLine(writer.image(sample), sample.text) for sample in corrected]
 
     with TemporaryDirectory() as folder:
         store, started = Store(Path(folder)), time.monotonic()
-        outcome = Retraining(store, load_model(DEFAULT_MODEL), lines, arguments.minutes).wait()
+        base, lesson = load_model(DEFAULT_MODEL), FromLines(lines)
+        outcome = Retraining(store, store.create_folder().id, base, lesson, arguments.minutes).wait()
         report = outcome.report
         if report is None:
             raise SystemExit(outcome.failure)
@@ -47,7 +49,7 @@ def main() -> None:
             if score:
                 print(f"| {name} | {score.count} | {score.old_cer:.1%} | {score.new_cer:.1%} |", flush=True)
         if outcome.model is None:
-            raise SystemExit(f"Not offered: {report.objection}")
+            raise SystemExit(f"Not offered: {outcome.objection}")
         for name, corpus in corpora.items():
             before, after = (
                 cer_on_test_split(corpus, model)

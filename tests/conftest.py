@@ -10,7 +10,7 @@ settings.load_profile("seeded")
 
 def pytest_collection_modifyitems(items):
     """The slow folders go first, so that no worker is left alone with them at the end."""
-    items.sort(key=lambda item: item.path.parent.name not in ("page", "serving", "training"))
+    items.sort(key=lambda item: item.path.parent.name not in ("app", "serving", "training"))
 
 
 @pytest.fixture(scope="session")

@@ -30,7 +30,7 @@ def app(
         str,
         typer.Option(
             metavar="[ADDRESS]",
-            help="Open the page to phones and other visitors, each of whom sees only their own pages. "
+            help="Open the app to phones and other visitors, each of whom sees only their own pages. "
             "With no address: on every network of this computer.",
         ),
     ] = "127.0.0.1",
@@ -40,9 +40,9 @@ def app(
     shared: Annotated[
         bool, typer.Option("--shared", help="Keep visitors apart on loopback too, as a proxy needs.")
     ] = False,
-    browser: Annotated[bool, typer.Option(help="Open the page in a browser, if there is a screen.")] = True,
+    browser: Annotated[bool, typer.Option(help="Open the app in a browser, if there is a screen.")] = True,
 ) -> None:
-    """Open the page: upload, read, correct, search and retrain in a browser."""
+    """Open the app: read, correct, search, teach and check dictations in a browser."""
     from streamlit.web import cli
 
     _check_can_listen(host, port or 0)

@@ -1,3 +1,6 @@
-"""The page. Streamlit draws its views; the editor is a component that talks to routes of its own."""
+"""The app. Streamlit draws its screens; the editor, uploads and downloads talk to routes of their own."""
 
+from pathlib import Path
+
+ASSETS = Path(__file__).parent / "assets"
 SHARED_VARIABLE = "HTR_TF_SHARED"

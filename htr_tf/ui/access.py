@@ -1,7 +1,6 @@
 """Who is asking, and whether they may."""
 
 import hashlib
-import ipaddress
 import os
 import re
 import secrets
@@ -14,7 +13,8 @@ from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from htr_tf.errors import UsageError
+from htr_tf.addresses import is_loopback
+from htr_tf.errors import UsageError, message
 from htr_tf.ui import SHARED_VARIABLE
 from htr_tf.workspace.store import LOCAL_OWNER
 
@@ -32,13 +32,6 @@ _SAFETY_HEADERS = {
 }
 
 
-def is_loopback(host: str | None) -> bool:
-    try:
-        return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
-    except ValueError:
-        return False
-
-
 def is_shared() -> bool:
     forced = os.environ.get(SHARED_VARIABLE, "0") not in ("", "0")
     return forced or not is_loopback(st.get_option("server.address"))
@@ -50,12 +43,23 @@ def owner_of(cookies: Mapping[str, str]) -> str:
         return LOCAL_OWNER
     token = cookies.get(VISITOR_COOKIE, "")
     if not _TOKEN.fullmatch(token):
-        raise UsageError("this page needs a cookie to tell your pages from others'; allow it and reload")
+        raise UsageError(
+            message("the app needs a cookie to tell your pages from others'; allow it and reload")
+        )
     return hashlib.sha256(token.encode()).hexdigest()[:32]
 
 
+def asks_for_this_computer(headers: Mapping[str, str]) -> bool:
+    """By its loopback name, and through no proxy."""
+    try:
+        asked_for = urlsplit(f"//{headers.get('host', '')}").hostname
+    except ValueError:
+        return False
+    return is_loopback(asked_for) and not any(name in headers for name in _PROXY_HEADERS)
+
+
 class Gate:
-    """Turns away what must not reach the page, and gives each visitor a cookie."""
+    """Turns away what must not reach the app, and gives each visitor a cookie."""
 
     def __init__(self, app: ASGIApp) -> None:
         self.app = app
@@ -72,15 +76,15 @@ class Gate:
                 await PlainTextResponse(refusal, 403)(scope, receive, send)
             return
 
-        async def send_with_headers(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                headers = MutableHeaders(scope=message)
+        async def send_with_headers(part: Message) -> None:
+            if part["type"] == "http.response.start":
+                headers = MutableHeaders(scope=part)
                 headers.update(_SAFETY_HEADERS)
                 headers.setdefault("Cache-Control", "no-cache")
                 if is_shared() and "text/html" in connection.headers.get("accept", ""):
                     headers.append("Set-Cookie", _visitor_cookie(connection))
                     headers["Cache-Control"] = "private, no-store"
-            await send(message)
+            await send(part)
 
         await self.app(scope, receive, send_with_headers)
 
@@ -90,17 +94,12 @@ def _refusal(connection: HTTPConnection) -> str | None:
     host = headers.get("host", "")
     # Streamlit would let other local ports in, and ask the internet for our address to judge the rest.
     if "origin" in headers and headers["origin"].partition("://")[2] != host:
-        return "Other sites may not use this page. A proxy must pass the Host header on unchanged."
+        return "Other sites may not use this app. A proxy must pass the Host header on unchanged."
     if is_shared():
         return None
-    try:
-        asked_for = urlsplit(f"//{host}").hostname
-    except ValueError:
-        asked_for = None
-    is_direct = not any(name in headers for name in _PROXY_HEADERS)
-    if is_direct and is_loopback(asked_for) and connection.client and is_loopback(connection.client.host):
+    if asks_for_this_computer(headers) and connection.client and is_loopback(connection.client.host):
         return None
-    return "This page is open to its own computer only. To share it, start it with --host or --shared."
+    return "This app is open to its own computer only. To share it, start it with --host or --shared."
 
 
 def _visitor_cookie(connection: HTTPConnection) -> str:

@@ -12,35 +12,48 @@ import psutil
 import segno
 import streamlit as st
 from starlette.middleware import Middleware
+from starlette.responses import JSONResponse
 from starlette.routing import BaseRoute, Mount
 from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp, Receive, Scope, Send
 
+from htr_tf.addresses import is_loopback
+from htr_tf.errors import HtrError
 from htr_tf.folders import data_folder
 from htr_tf.terminal import say
-from htr_tf.ui import editor_routes, train_view
-from htr_tf.ui.access import Gate, is_loopback, is_shared
-from htr_tf.ui.widgets import ASSETS
-from htr_tf.workspace import queue
-from htr_tf.workspace.retraining import clear_leftovers
-from htr_tf.workspace.workspace import Choice, reader_for, shipped_recognisers
+from htr_tf.ui import ASSETS
+from htr_tf.ui.access import Gate, is_shared
+from htr_tf.ui.routes import ROUTES
+from htr_tf.ui.visitors import WORKSPACES
+from htr_tf.workspace.store import LOCAL_OWNER
 
-MIDDLEWARE = [Middleware(Gate)]
+
+def _without_error_dialogs(app: ASGIApp) -> ASGIApp:
+    """Streamlit's dialog for a lost connection would cover the editor, which carries on without one."""
+
+    async def answer(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http" and scope["path"].endswith("/_stcore/host-config"):
+            await JSONResponse({"allowedOrigins": [], "blockErrorDialogs": True})(scope, receive, send)
+        else:
+            await app(scope, receive, send)
+
+    return answer
+
+
+MIDDLEWARE = [Middleware(Gate), Middleware(_without_error_dialogs)]
 
 
 def routes() -> list[BaseRoute]:
-    mounted = [Mount("/assets", StaticFiles(directory=ASSETS)), *editor_routes.ROUTES]
-    return [Mount(f"{_base_path()}/htr", routes=mounted)]
+    return [Mount(f"{_base_path()}/htr", routes=[Mount("/assets", StaticFiles(directory=ASSETS)), *ROUTES])]
 
 
 @asynccontextmanager
 async def lifespan(app: object) -> AsyncIterator[None]:
-    clear_leftovers(data_folder())
     threading.Thread(target=_welcome, daemon=True).start()
     try:
         yield
     finally:
-        queue.cancel_all()
-        train_view.stop_all()
+        WORKSPACES.close()
 
 
 def _welcome() -> None:
@@ -49,16 +62,18 @@ def _welcome() -> None:
     here = _url("127.0.0.1" if is_everywhere else address)
     say(f"htr-tf is at {here} and keeps its pages in {data_folder()}")
     if is_shared():
-        say("The page is shared: each browser sees only what it uploaded itself.")
+        say("The app is shared: each browser sees only what it uploaded itself.")
+    try:
+        WORKSPACES.resume()
+        if is_shared() and (own := WORKSPACES.of(LOCAL_OWNER).store.files()):
+            say(f"Your own files ({len(own)}) are safe. They show when you start without --host or --shared.")
+    except HtrError as error:  # each visitor is told too
+        say(str(error))
     if not is_loopback(address):
         _print_for_phones([_url(host) for host in _network_addresses()] if is_everywhere else [here])
     say("Press Ctrl+C to stop.")
     if not st.get_option("server.headless"):
         webbrowser.open(here)
-    usual = Choice()
-    reader_for(
-        shipped_recognisers()[usual.model].folder, usual.detector, usual.segmenter
-    )  # before the first upload
 
 
 def _print_for_phones(urls: list[str]) -> None:

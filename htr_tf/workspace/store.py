@@ -1,237 +1,308 @@
-"""What the page keeps: uploaded files, their readings, corrections and settings, each under an owner."""
+"""What the app keeps under each owner: folders, their files, and the files' readings and corrections."""
 
 import hashlib
+import io
 import os
 import secrets
 import shutil
 import sqlite3
 import time
-from collections.abc import Iterator
+import unicodedata
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import fields
 from pathlib import Path, PurePath
-from typing import TypeVar
+from typing import IO, Any, TypeVar
 
 import msgspec
 
-from htr_tf.document import Document, Page
-from htr_tf.errors import InputError
+from htr_tf.document import Page
+from htr_tf.files import replacing
 from htr_tf.images import SUFFIXES
 from htr_tf.workspace.corrections import Sheet, carry_corrections
 from htr_tf.workspace.database import Database
+from htr_tf.workspace.records import Folder, NotStoredError, PageSummary, Repeat, State, StoredFile
+from htr_tf.workspace.stored_page import StoredPage, encoded
 
 LOCAL_OWNER = "local"
 DATABASE_FILE = "store.sqlite3"
+MAX_NAME_CHARACTERS = 255
 
-_FILE_COLUMNS = "id, name, suffix, added, reading, model, page_count"
+_FOLDER = ", ".join(field.name for field in fields(Folder))
+_FILE = ", ".join(f"files.{field.name}" for field in fields(StoredFile))
+_PAGE = ", ".join(f"pages.{field.name}" for field in fields(PageSummary)[1:])
+_OWNED_FILES = "files JOIN folders ON files.folder = folders.id AND folders.owner = ?"
+_IN_ORDER = "ORDER BY folders.added, folders.id, files.place"
 _PENDING = ".htr-pending"
 _Value = TypeVar("_Value")
-
-
-class NotStoredError(InputError):
-    """Also for what belongs to another owner, so that its existence does not show."""
-
-    def __init__(self) -> None:
-        super().__init__("that page is not in your history")
-
-
-@dataclass(frozen=True)
-class StoredFile:
-    id: str
-    name: str
-    suffix: str
-    added: float
-    reading: str
-    model: str
-    page_count: int
-
-
-@dataclass(frozen=True)
-class PageSummary:
-    file: StoredFile
-    number: int
-    open_confidence: float | None
-    corrected_lines: int
-    text: str
 
 
 class Store:
     """One owner's view of the data folder. Nothing of another owner's can be reached through it."""
 
-    def __init__(self, folder: Path, owner: str = LOCAL_OWNER) -> None:
-        self.folder, self.owner = folder, owner
-        self.models_folder = folder / "models" / owner
-        self._database = Database(folder / DATABASE_FILE)
+    def __init__(self, path: Path, owner: str = LOCAL_OWNER) -> None:
+        self.path, self.owner = path, owner
+        self.models_folder = path / "models" / owner
+        self.database = Database(path / DATABASE_FILE)
         self._settle_uploads()
 
-    def add(self, content: bytes, reading: str, document: Document) -> StoredFile:
-        """Keeps a file and a reading of it, which takes over the corrections made to an earlier one."""
+    def create_folder(self, name: str = "") -> Folder:
+        row = (secrets.token_hex(12), self.owner, _tidied(name), time.time())
+        self._write("INSERT INTO folders (id, owner, name, added) VALUES (?, ?, ?, ?)", *row)
+        return self.folder(row[0])
+
+    def folders(self) -> list[Folder]:
+        """The newest first."""
+        query = f"SELECT {_FOLDER} FROM folders WHERE owner = ? ORDER BY added DESC"
+        return [Folder(*row) for row in self._read(query, self.owner)]
+
+    def folder(self, folder_id: str) -> Folder:
+        with self.database.transaction() as connection:
+            return self._owned_folder(connection, folder_id)
+
+    def rename_folder(self, folder_id: str, name: str) -> None:
+        self.change_folder(folder_id, name=_tidied(name))
+
+    def change_folder(self, folder_id: str, **columns: str | bytes) -> None:
+        with self.database.transaction(write=True) as connection:
+            _update(connection, "folders", self._owned_folder(connection, folder_id).id, columns)
+
+    def last_training(self, folder_id: str) -> bytes | None:
+        rows = self._read("SELECT training FROM folders WHERE id = ? AND owner = ?", folder_id, self.owner)
+        return rows[0][0] if rows else None
+
+    def delete_folder(self, folder_id: str) -> None:
+        for file in self.files(self.folder(folder_id).id):
+            self.delete(file.id)
+        # A file that has just arrived keeps its folder.
+        self._write("DELETE FROM folders WHERE id = ? AND id NOT IN (SELECT folder FROM files)", folder_id)
+
+    def add(self, folder_id: str, name: str, content: IO[bytes]) -> StoredFile:
+        """Keeps a file, to be read. One that another folder holds brings its corrections along."""
+        name, digest = _tidied(name) or "?", _digest(content)
         try:
-            with self._database.transaction(write=True) as connection:
-                file = self._find(connection, "digest", _digest(content))
-                if file is None:
-                    file = self._create(connection, content, document)
+            with self.database.transaction(write=True) as connection:
+                self._owned_folder(connection, folder_id)
+                same = self._files(connection, "digest = ?", digest)
+                file = next((file for file in same if file.folder == folder_id), None)
+                if file:
+                    _note_repeat(connection, file, Repeat(name, file.name, is_copied=False))
+                else:
+                    file = self._create(connection, folder_id, name, digest)
+                    if same:
+                        _copy_pages(connection, same[-1], file)
                 if not (path := self.upload_path(file)).is_file():
-                    path.parent.mkdir(exist_ok=True)
-                    _write_whole(path.with_suffix(_PENDING), content)
-                if file.reading != reading:
-                    file = self._show(connection, file, reading, document)
+                    _write_pending(path, content)
         finally:
             self._settle_uploads()
-        return file
+        return self.file(file.id)
 
-    def file_with(self, content: bytes) -> StoredFile | None:
-        with self._database.transaction() as connection:
-            return self._find(connection, "digest", _digest(content))
+    def repeats(self, folder_id: str) -> list[Repeat]:
+        rows = self._read(f"SELECT repeats FROM {_OWNED_FILES} WHERE folder = ?", self.owner, folder_id)
+        return [repeat for (noted,) in rows for repeat in msgspec.json.decode(noted, type=list[Repeat])]
 
-    def earlier_reading(self, file: StoredFile, reading: str) -> list[Page] | None:
-        with self._database.transaction() as connection:
-            query = "SELECT pages FROM readings WHERE file = ? AND reading = ?"
-            row = connection.execute(query, (self._owned(connection, file.id).id, reading)).fetchone()
-        return msgspec.json.decode(row[0], type=list[Page]) if row else None
+    def forget_repeats(self, folder_id: str) -> None:
+        self._write("UPDATE files SET repeats = '[]' WHERE folder = ?", self.folder(folder_id).id)
+
+    def files(self, folder_id: str | None = None) -> list[StoredFile]:
+        """Of one folder or of all, in their order."""
+        with self.database.transaction() as connection:
+            return self._files(connection, "folder = coalesce(?, folder)", folder_id)
 
     def file(self, file_id: str) -> StoredFile:
-        with self._database.transaction() as connection:
-            return self._owned(connection, file_id)
+        with self.database.transaction() as connection:
+            return self.owned(connection, file_id)
 
-    def pages(self) -> list[PageSummary]:
-        """The newest file first."""
-        with self._database.transaction() as connection:
-            rows = connection.execute(
-                f"SELECT {_FILE_COLUMNS}, number, open_confidence, corrected_lines, text "
-                "FROM pages JOIN files ON file = id WHERE owner = ? ORDER BY added DESC, id, number",
-                (self.owner,),
-            ).fetchall()
-        return [PageSummary(StoredFile(*row[:-4]), *row[-4:]) for row in rows]
+    def rename(self, file_id: str, name: str) -> None:
+        with self.database.transaction(write=True) as connection:
+            file = self.owned(connection, file_id)
+            _update(connection, "files", file.id, {"name": _tidied(name) or file.name})
 
-    def sheet(self, file_id: str, number: int) -> Sheet:
-        with self._database.transaction() as connection:
-            return self._sheet(connection, file_id, number)
-
-    @contextmanager
-    def editing(self, file_id: str, number: int) -> Iterator[Sheet]:
-        """Saves what is done to the sheet. Other writers wait meanwhile, so keep it short."""
-        with self._database.transaction(write=True) as connection:
-            sheet = self._sheet(connection, file_id, number)
-            yield sheet
-            _save_sheet(connection, file_id, number, sheet)
-
-    def document(self, file_id: str) -> Document:
-        """The whole file with its corrections, ready for export."""
-        with self._database.transaction() as connection:
-            file = self._owned(connection, file_id)
-            pages = [self._sheet(connection, file_id, index + 1).page for index in range(file.page_count)]
-        return Document(file.name, file.model, pages, origin=self.upload_path(file))
+    def move(self, file_id: str, folder_id: str, place: int | None = None) -> None:
+        """To a place in a folder, counted from 0; by default to its end."""
+        with self.database.transaction(write=True) as connection:
+            self.owned(connection, file_id)
+            files = self._files(connection, "folder = ?", self._owned_folder(connection, folder_id).id)
+            order = [file.id for file in files if file.id != file_id]
+            order.insert(len(order) if place is None else place, file_id)
+            for new_place, each in enumerate(order):
+                _update(connection, "files", each, {"folder": folder_id, "place": new_place})
 
     def delete(self, file_id: str) -> None:
         file = self.file(file_id)
         # The files go first: on a full disk that makes the room which the transaction needs.
         shutil.rmtree(self.drawn_path(file, 1).parent, ignore_errors=True)
         self.upload_path(file).unlink(missing_ok=True)
-        with self._database.transaction(write=True) as connection:
-            connection.execute("DELETE FROM files WHERE id = ?", (file.id,))
+        self._write("DELETE FROM files WHERE id = ?", file.id)
+
+    def set_state(self, file_id: str, state: State, when: Iterable[State] = (), **columns: str | int) -> bool:
+        """Only `when` it is in one of those states, if any are given. Returns whether it was."""
+        with self.database.transaction(write=True) as connection:
+            file = self.owned(connection, file_id)
+            if is_due := (not when or file.state in when):
+                _update(connection, "files", file.id, {"state": state, "problem": ""} | columns)
+            return is_due
+
+    def earlier_reading(self, file_id: str, number: int, reading: str) -> Page | None:
+        query = "SELECT page FROM readings WHERE file = ? AND number = ? AND reading = ?"
+        rows = self._read(query, self.file(file_id).id, number, reading)
+        return msgspec.json.decode(rows[0][0], type=Page) if rows else None
+
+    def save_reading(self, file_id: str, number: int, reading: str, page: Page) -> None:
+        """It takes over the corrections that were made to the earlier one, up to this moment."""
+        with self.database.transaction(write=True) as connection:
+            stored = StoredPage(connection, self.owned(connection, file_id).id, number)
+            row = (file_id, number, reading, encoded(page))
+            connection.execute("INSERT OR IGNORE INTO readings VALUES (?, ?, ?, ?)", row)
+            sheet = (
+                carry_corrections(stored.sheet(), page, reading) if stored.exists else Sheet(reading, page)
+            )
+            stored.save(sheet, step=reading)
+
+    def pages(self, folder_id: str | None = None) -> list[PageSummary]:
+        """Those that have been read, of one folder or of all, in their order."""
+        rows = self._read(
+            f"SELECT {_FILE}, {_PAGE} FROM {_OWNED_FILES} JOIN pages ON file = files.id "
+            f"WHERE folder = coalesce(?, folder) {_IN_ORDER}, number",
+            self.owner,
+            folder_id,
+        )
+        width = len(fields(StoredFile))
+        return [PageSummary(StoredFile(*row[:width]), *row[width:]) for row in rows]
+
+    @contextmanager
+    def page(self, file_id: str, number: int, *, write: bool = False) -> Iterator[StoredPage]:
+        """While one writes, other writers wait, so keep it short."""
+        with self.database.transaction(write=write) as connection:
+            yield StoredPage(connection, self.owned(connection, file_id).id, number)
+
+    def sheet(self, file_id: str, number: int) -> Sheet:
+        with self.page(file_id, number) as stored:
+            return stored.sheet()
+
+    @contextmanager
+    def editing(self, file_id: str, number: int, step: str = "") -> Iterator[Sheet]:
+        """Saves what is done to the sheet, as a step that can be undone."""
+        with self.page(file_id, number, write=True) as stored:
+            yield (sheet := stored.sheet())
+            stored.save(sheet, step)
 
     def upload_path(self, file: StoredFile) -> Path:
-        return self.folder / "uploads" / (file.id + file.suffix)
+        return self.path / "uploads" / (file.id + file.suffix)
 
     def drawn_path(self, file: StoredFile, number: int) -> Path:
-        return self.folder / "processed" / file.id / f"{number:04}.jpg"
+        return self.path / "processed" / file.id / f"{number:04}.jpg"
 
     def save_drawn(self, file: StoredFile, number: int, picture: bytes) -> None:
         path = self.drawn_path(file, number)
-        with self._database.transaction(write=True) as connection:
-            self._owned(connection, file.id)  # it may have been deleted while it was drawn
+        with self.database.transaction(write=True) as connection:
+            self.owned(connection, file.id)  # it may have been deleted while it was drawn
             path.parent.mkdir(parents=True, exist_ok=True)
-            _write_whole(path.with_suffix(_PENDING), picture).replace(path)
+            with replacing(path) as partial:
+                partial.write_bytes(picture)
 
     def setting(self, name: str, kind: type[_Value]) -> _Value | None:
-        with self._database.transaction() as connection:
-            query = "SELECT value FROM settings WHERE owner = ? AND name = ?"
-            row = connection.execute(query, (self.owner, name)).fetchone()
-        return msgspec.json.decode(row[0], type=kind) if row else None
+        rows = self._read("SELECT value FROM settings WHERE owner = ? AND name = ?", self.owner, name)
+        return msgspec.json.decode(rows[0][0], type=kind) if rows else None
 
     def set_setting(self, name: str, value: object) -> None:
-        with self._database.transaction(write=True) as connection:
-            row = (self.owner, name, msgspec.json.encode(value))
-            connection.execute("REPLACE INTO settings VALUES (?, ?, ?)", row)
+        self._write("REPLACE INTO settings VALUES (?, ?, ?)", self.owner, name, msgspec.json.encode(value))
 
-    def _create(self, connection: sqlite3.Connection, content: bytes, document: Document) -> StoredFile:
-        suffix = PurePath(document.source).suffix.lower()
-        suffix = suffix if suffix in SUFFIXES else ""
-        file = StoredFile(
-            secrets.token_hex(12), document.source, suffix, time.time(), "", "", len(document.pages)
-        )
-        connection.execute(
-            f"INSERT INTO files (owner, digest, {_FILE_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (self.owner, _digest(content), *msgspec.to_builtins(file).values()),
-        )
-        return file
-
-    def _settle_uploads(self) -> None:
-        """An upload gets its real name once its rows are committed, so a kill leaves neither alone."""
-        if not any(self.folder.glob(f"uploads/*{_PENDING}")):
-            return
-        with self._database.transaction(write=True) as connection:
-            for path in list(self.folder.glob(f"uploads/*{_PENDING}")):
-                query = f"SELECT {_FILE_COLUMNS} FROM files WHERE id = ?"
-                if row := connection.execute(query, (path.stem,)).fetchone():
-                    path.replace(self.upload_path(StoredFile(*row)))
-                else:
-                    path.unlink()
-
-    def _show(
-        self, connection: sqlite3.Connection, file: StoredFile, reading: str, document: Document
-    ) -> StoredFile:
-        pages = msgspec.json.encode(document.pages)
-        connection.execute("INSERT OR IGNORE INTO readings VALUES (?, ?, ?)", (file.id, reading, pages))
-        for number, page in enumerate(document.pages, 1):
-            sheet = Sheet(reading, page)
-            if file.reading:
-                sheet = carry_corrections(self._sheet(connection, file.id, number), page, reading)
-            _save_sheet(connection, file.id, number, sheet)
-        change = (reading, document.model, file.id)
-        connection.execute("UPDATE files SET reading = ?, model = ? WHERE id = ?", change)
-        return replace(file, reading=reading, model=document.model)
-
-    def _find(self, connection: sqlite3.Connection, column: str, value: str) -> StoredFile | None:
-        query = f"SELECT {_FILE_COLUMNS} FROM files WHERE owner = ? AND {column} = ?"
-        row = connection.execute(query, (self.owner, value)).fetchone()
-        return StoredFile(*row) if row else None
-
-    def _owned(self, connection: sqlite3.Connection, file_id: str) -> StoredFile:
-        if file := self._find(connection, "id", file_id):
+    def owned(self, connection: sqlite3.Connection, file_id: str) -> StoredFile:
+        for file in self._files(connection, "files.id = ?", file_id):
             return file
         raise NotStoredError
 
-    def _sheet(self, connection: sqlite3.Connection, file_id: str, number: int) -> Sheet:
-        if not 1 <= number <= self._owned(connection, file_id).page_count:
-            raise NotStoredError
-        query = "SELECT sheet FROM pages WHERE file = ? AND number = ?"
-        return msgspec.json.decode(connection.execute(query, (file_id, number)).fetchone()[0], type=Sheet)
+    def _owned_folder(self, connection: sqlite3.Connection, folder_id: str) -> Folder:
+        query = f"SELECT {_FOLDER} FROM folders WHERE owner = ? AND id = ?"
+        if row := connection.execute(query, (self.owner, folder_id)).fetchone():
+            return Folder(*row)
+        raise NotStoredError
+
+    def _files(self, connection: sqlite3.Connection, condition: str, value: str | None) -> list[StoredFile]:
+        query = f"SELECT {_FILE} FROM {_OWNED_FILES} WHERE {condition} {_IN_ORDER}"
+        return [StoredFile(*row) for row in connection.execute(query, (self.owner, value))]
+
+    def _create(self, connection: sqlite3.Connection, folder_id: str, name: str, digest: str) -> StoredFile:
+        file_id, suffix = secrets.token_hex(12), PurePath(name).suffix.lower()
+        connection.execute(
+            "INSERT INTO files (id, folder, digest, name, suffix, added, place) "
+            "VALUES (?, ?, ?, ?, ?, ?, (SELECT coalesce(max(place), 0) + 1 FROM files))",
+            (file_id, folder_id, digest, name, suffix if suffix in SUFFIXES else "", time.time()),
+        )
+        return self.owned(connection, file_id)
+
+    def _settle_uploads(self) -> None:
+        """An upload gets its real name once its row is committed, so a kill leaves neither alone."""
+        if not any(self.path.glob(f"uploads/*{_PENDING}")):
+            return
+        with self.database.transaction(write=True) as connection:
+            for path in list(self.path.glob(f"uploads/*{_PENDING}")):
+                if row := connection.execute(
+                    "SELECT suffix FROM files WHERE id = ?", (path.stem,)
+                ).fetchone():
+                    path.replace(path.with_suffix(row[0]))
+                else:
+                    path.unlink()
+
+    def _read(self, query: str, *values: object) -> list[Any]:
+        with self.database.transaction() as connection:
+            return connection.execute(query, values).fetchall()
+
+    def _write(self, statement: str, *values: object) -> None:
+        with self.database.transaction(write=True) as connection:
+            connection.execute(statement, values)
 
 
-def _save_sheet(connection: sqlite3.Connection, file_id: str, number: int, sheet: Sheet) -> None:
-    # A search counts lines, and a table's own text is in rows.
-    text = "\n".join(line.text for line in sheet.page.lines if line.text)
-    summary = (sheet.open_confidence, len(sheet.corrected_lines), text)
-    connection.execute(
-        "REPLACE INTO pages VALUES (?, ?, ?, ?, ?, ?)",
-        (file_id, number, *summary, msgspec.json.encode(sheet)),
-    )
+def owners_with_unread_files(path: Path) -> list[str]:
+    with Database(path / DATABASE_FILE).transaction() as connection:
+        rows = connection.execute(
+            "SELECT DISTINCT owner FROM files JOIN folders ON folder = folders.id "
+            "WHERE state IN ('waiting', 'reading')"
+        )
+        return [owner for (owner,) in rows]
 
 
-def _write_whole(path: Path, content: bytes) -> Path:
-    """On the disk before any row speaks of it; on a full disk, no part of it is left."""
+def _update(connection: sqlite3.Connection, table: str, row_id: str, columns: dict[str, Any]) -> None:
+    assignments = ", ".join(f"{name} = ?" for name in columns)
+    connection.execute(f"UPDATE {table} SET {assignments} WHERE id = ?", (*columns.values(), row_id))
+
+
+def _note_repeat(connection: sqlite3.Connection, file: StoredFile, repeat: Repeat) -> None:
+    query = "UPDATE files SET repeats = json_insert(repeats, '$[#]', json(?)) WHERE id = ?"
+    connection.execute(query, (msgspec.json.encode(repeat).decode(), file.id))
+
+
+def _copy_pages(connection: sqlite3.Connection, earlier: StoredFile, file: StoredFile) -> None:
+    query = "SELECT number FROM pages WHERE file = ?"
+    for (number,) in connection.execute(query, (earlier.id,)).fetchall():
+        StoredPage(connection, file.id, number).save(StoredPage(connection, earlier.id, number).sheet())
+    _update(connection, "files", file.id, {"model": earlier.model, "page_count": earlier.page_count})
+    _note_repeat(connection, file, Repeat(file.name, earlier.name, is_copied=True))
+
+
+def _write_pending(path: Path, content: IO[bytes]) -> None:
+    """On the disk before any row speaks of it."""
+    path.parent.mkdir(exist_ok=True)
+    pending = path.with_suffix(_PENDING)
     try:
-        with path.open("wb") as file:
-            file.write(content)
+        with pending.open("wb") as file:
+            content.seek(0)
+            shutil.copyfileobj(content, file)
             file.flush()
             os.fsync(file.fileno())
     except OSError:
-        path.unlink(missing_ok=True)
+        pending.unlink(missing_ok=True)
         raise
-    return path
 
 
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
+def _digest(content: IO[bytes]) -> str:
+    content.seek(0)
+    digest = hashlib.sha256()
+    while block := content.read(256 * io.DEFAULT_BUFFER_SIZE):
+        digest.update(block)
+    return digest.hexdigest()
+
+
+def _tidied(name: str) -> str:
+    return unicodedata.normalize("NFC", " ".join(name.split()))[:MAX_NAME_CHARACTERS]

@@ -140,12 +140,12 @@ def test_without_a_table_a_spreadsheet_holds_the_lines(typeset):
 
 def test_corrections_show_in_their_cells_and_survive_a_new_reading():
     sheet = Sheet("first", with_table().pages[0])
-    sheet.set_text("l110", "4")
+    sheet.write("l110", "4")
     sheet.set_deleted("l101", True)
-    sheet.set_text(sheet.add_line(line_in_box(rectangle(420, 220, 560, 260))), "жаңа")
+    sheet.write(sheet.add_line(line_in_box(rectangle(420, 220, 560, 260))), "жаңа")
     sheet.set_box("l210", line_in_box(rectangle(205, 305, 390, 350)))
-    sheet.set_text("l210", "2")
-    sheet.set_text(sheet.add_line(line_in_box(rectangle(10, 410, 400, 450))), "астында")
+    sheet.write("l210", "2")
+    sheet.write(sheet.add_line(line_in_box(rectangle(10, 410, 400, 450))), "астында")
     for each in (sheet, carry_corrections(sheet, with_table().pages[0], "second")):
         [table] = [region for region in each.page.regions if region.cells]
         assert table.rows == [["Аты", "Баға", ""], ["Әлия", "4", "жаңа"], ["", "2", 'а, "б"']]
@@ -163,9 +163,10 @@ def test_a_bengali_word_is_joined_across_lines_and_checked_as_bengali(typeset):
 
 def test_a_search_finds_the_line_of_a_cell(tmp_path):
     store = Store(tmp_path, "owner")
-    file = store.add(b"image", "reading", with_table())
-    assert store.document(file.id).pages[0].regions[1].rows == ROWS
-    assert search(store, "нұрланқызы")[0].locate(store)[0].id == "l101"
+    file = store.add(store.create_folder().id, "table.png", io.BytesIO(b"image"))
+    store.save_reading(file.id, 1, "reading", with_table().pages[0])
+    assert store.sheet(file.id, 1).page.regions[1].rows == ROWS
+    assert search(store, "нұрланқызы")[0].hit.line_id == "l101"
 
 
 @pytest.mark.parametrize(

@@ -12,11 +12,11 @@ import numpy as np
 from PIL import Image
 from xlsxwriter import Workbook
 
-from htr_tf.errors import Message, message
+from htr_tf.errors import message
 from htr_tf.matching.dictation.differences import KINDS, CheckedPage, Difference
 from htr_tf.matching.dictation.pictures import marked_page, word_picture
 
-Translate = Callable[[Message], str]
+Translate = Callable[[str], str]
 
 _HEADINGS = {
     "dictation": message("Dictation"),
@@ -144,8 +144,7 @@ def _by_pupil(pages: Iterable[CheckedPage]) -> dict[str, list[CheckedPage]]:
 
 
 def _notes(page: CheckedPage, translate: Translate) -> list[str]:
-    notes = (warning.message for warning in page.warnings)
-    return [translate(note) if isinstance(note, Message) else note for note in notes]
+    return [translate(warning.message) for warning in page.warnings]
 
 
 def _commonest(texts: Iterable[str]) -> list[str]:

@@ -1,80 +1,97 @@
-// What helps with the line in hand: next-best readings, letters that keyboards lack, and its box and region.
+// What helps with the line in hand. Its height never changes, and what removes text is two taps away.
 
-import { element, isPressed, setPressed, zoneName } from "./elements.js";
+import { button, element, isPressed, menu, setPressed, signButton } from "./elements.js";
+import { t } from "./texts.js";
 
 const KAZAKH_LETTERS = "әғқңөұүһі";
 const OTHER_KEYS = { "bn-IN": "।॥ৎঋঐঔ—", "kn-IN": "", "ta-IN": "" };
+const NOTE_MILLISECONDS = 8000;
 
 export class Dock {
   #row = null;
+  #offered = null;
+  #noteTimer = null;
 
-  constructor(node, zones, language, { onChange, onFixBox }) {
-    const find = (name) => (this[name] = node.querySelector(`.${name}`));
-    ["alternatives", "letters", "tools", "zone", "revert", "delete", "status"].forEach(find);
-    this.fixBox = node.querySelector(".fix-box");
-    node.onmousedown = (event) => event.target.closest("button") && event.preventDefault(); // keeps the caret
-
-    this.zone.append(...zones.map((zone) => element("option", { value: zone }, zoneName(zone))));
-    this.zone.onchange = () => onChange({ kind: "zone", zone: this.zone.value });
-    this.revert.onclick = () => onChange({ kind: "text", text: null });
-    this.delete.onclick = () => onChange({ kind: this.#row.line.deleted ? "restore" : "delete" });
-    this.fixBox.onclick = () => onFixBox(!isPressed(this.fixBox));
-    if (language in OTHER_KEYS) this.#addKeys(OTHER_KEYS[language]);
-    else this.#addLetterKeys();
+  constructor(zones, { onChange, onFixBox, onNextDoubtful }) {
+    const ofLine = (change) => onChange({ ...change, line: this.#row.line.id });
+    this.strip = element("div", { class: "strip" });
+    this.alternatives = element("div", { class: "bar alternatives" });
+    this.letters = element("fieldset", { class: "bar letters" });
+    this.status = element("span", { class: "status", role: "status" });
+    this.note = element("div", { class: "note", role: "alert" });
+    this.undo = signButton("↶", t("Undo"), () => onChange({ kind: "undo" }));
+    this.redo = signButton("↷", t("Redo"), () => onChange({ kind: "undo", redo: true }));
+    this.fixBox = button(t("Fix its box"), () => onFixBox(!isPressed(this.fixBox)), { "aria-pressed": false });
+    this.revert = button(t("Bring back the model's reading"), () => this.#row.type(this.#row.line.asRead, { start: 0, end: this.#row.input.value.length }));
+    this.delete = button("", () => ofLine({ kind: "delete", deleted: !this.#row.line.deleted }));
+    const options = Object.entries(zones).map(([value, name]) => element("option", { value }, `${name} (${value})`));
+    this.zone = element("select", { "aria-label": t("Type of its region") }, ...options);
+    this.zone.onchange = () => ofLine({ kind: "zone", zone: this.zone.value });
+    this.shaping = element(
+      "fieldset",
+      {},
+      button(t("Move up"), () => ofLine({ kind: "move", down: false })),
+      button(t("Move down"), () => ofLine({ kind: "move", down: true })),
+      button(t("Join with the next line"), () => ofLine({ kind: "join" })),
+      button(t("Split at the cursor"), () => ofLine({ kind: "split", seen: this.#row.input.value, caret: this.#row.input.selectionStart })),
+      this.fixBox,
+      this.revert,
+    );
+    const advanced = element("details", {}, element("summary", {}, t("Advanced")), element("label", {}, t("Type of its region"), this.zone));
+    this.tools = element("fieldset", {}, this.shaping, this.delete, advanced);
+    const next = button(t("Next doubtful"), () => onNextDoubtful(1), { title: t("Go to the next doubtful word (Tab)") });
+    const actions = element("div", { class: "bar actions" }, this.undo, this.redo, next, menu(t("Line"), this.tools));
+    this.node = element("div", { class: "dock" }, this.strip, this.alternatives, this.letters, actions, this.status, this.note);
   }
 
-  show(row) {
+  show(row, page) {
     this.#row = row;
+    this.#showKeys(page.language);
     this.tools.disabled = !row;
-    for (const key of this.letters.children) key.disabled = !row || row.line.deleted;
-    if (row) {
-      this.zone.value = row.line.zone.replace(/[:#].*/, "");
-      this.revert.disabled = !row.line.corrected;
-      this.fixBox.disabled = row.line.deleted;
-      this.delete.textContent = row.line.deleted ? "Restore line" : "Delete line";
-    }
-    this.alternatives.replaceChildren(...this.#offers(row));
+    this.letters.disabled = this.shaping.disabled = !row || row.line.deleted;
+    this.undo.disabled = !page.can.undo;
+    this.redo.disabled = !page.can.redo;
+    this.revert.disabled = !row?.line.corrected;
+    this.delete.textContent = row?.line.deleted ? t("Restore the line") : t("Delete the line");
+    if (row) this.zone.value = row.line.zone.replace(/[:#].*/, "");
+    const src = row?.image.getAttribute("src");
+    if (src !== this.strip.firstChild?.getAttribute("src")) this.strip.replaceChildren(...(src ? [element("img", { src, alt: "" })] : []));
+    this.#showOffers(row);
   }
 
-  say(message, failed = false) {
-    this.status.textContent = message;
-    this.status.classList.toggle("failed", failed);
+  /** A failure stays until the next note; anything else goes by itself. */
+  say(text, failed = false) {
+    clearTimeout(this.#noteTimer);
+    this.note.textContent = text;
+    this.note.classList.toggle("failed", failed);
+    if (!failed) this.#noteTimer = setTimeout(() => this.say(""), NOTE_MILLISECONDS);
   }
 
-  #offers(row) {
+  #showOffers(row) {
     const word = row && !row.line.deleted && row.wordAtCaret();
-    if (!word?.alternatives?.length) {
-      const hint = row ? "Enter confirms the line and goes to the next." : "Click a word to fix it. Orange ones are doubtful.";
-      return [element("span", {}, hint)];
-    }
-    const offers = word.alternatives.map((text) => {
-      const offer = element("button", {}, text);
-      offer.onclick = () => row.type(text, word);
-      return offer;
-    });
-    return [element("span", {}, "Or:"), ...offers];
+    const hint = row ? t("Enter confirms the line.") : t("Tap a word to fix it. Orange ones are doubtful.");
+    const offered = JSON.stringify(word?.alternatives?.length ? word.alternatives : hint);
+    if (offered === this.#offered) return; // a button that is replaced in mid-tap loses the tap
+    this.#offered = offered;
+    const take = (text) => this.#row.wordAtCaret() && this.#row.type(text, this.#row.wordAtCaret());
+    const offers = (word?.alternatives ?? []).map((text) => button(text, () => take(text)));
+    this.alternatives.replaceChildren(element("span", {}, offers.length ? t("Or:") : hint), ...offers);
   }
 
-  #addKeys(letters) {
-    for (const letter of letters) {
-      this.letters.appendChild(element("button", {}, letter)).onclick = () => this.#row.type(letter);
-    }
-  }
-
-  #addLetterKeys() {
-    const shift = element("button", { "aria-label": "Capital letters", "aria-pressed": false }, "⇧");
-    const keys = [...KAZAKH_LETTERS].map((letter) => element("button", {}, letter));
+  #showKeys(language) {
+    const letters = OTHER_KEYS[language] ?? KAZAKH_LETTERS;
+    if (letters === this.letters.dataset.letters) return;
+    this.letters.dataset.letters = letters;
     const setCapitals = (capitals) => {
       setPressed(shift, capitals);
-      keys.forEach((key, index) => (key.textContent = (capitals ? KAZAKH_LETTERS.toUpperCase() : KAZAKH_LETTERS)[index]));
+      keys.forEach((key, index) => (key.textContent = (capitals ? letters.toUpperCase() : letters)[index]));
     };
-    shift.onclick = () => setCapitals(!isPressed(shift));
-    for (const key of keys) {
-      key.onclick = (event) => {
-        this.#row.type(event.shiftKey ? key.textContent.toUpperCase() : key.textContent);
-        setCapitals(false);
-      };
-    }
-    this.letters.append(...keys, shift);
+    const press = ({ target, shiftKey }) => {
+      this.#row.type(shiftKey ? target.textContent.toUpperCase() : target.textContent);
+      setCapitals(false);
+    };
+    const shift = signButton("⇧", t("Capital letters"), () => setCapitals(!isPressed(shift)), { "aria-pressed": false });
+    const keys = [...letters].map((letter) => button(letter, press));
+    this.letters.replaceChildren(...keys, ...(letters === KAZAKH_LETTERS ? [shift] : []));
   }
 }

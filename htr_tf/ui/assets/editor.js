@@ -1,124 +1,203 @@
-// The page and its text side by side. It talks to htr_tf/ui/editor_routes.py, so typing never reruns the script.
+// The page and its text side by side. It talks to htr_tf/ui/routes/editor.py, so typing never reruns the script.
 
 import { Dock } from "./dock.js";
-import { element, isPressed, setPressed } from "./elements.js";
-import { Picture } from "./picture.js";
+import { button, checkbox, element, isPressed, menu, setChildren, setPressed } from "./elements.js";
+import { isWaiting, listen, newId, send } from "./outbox.js";
+import { PicturePane } from "./picture_pane.js";
 import { Row } from "./row.js";
-import { Saver } from "./saver.js";
-import { offerSpeech } from "./speech.js";
+import { ask } from "./server.js";
+import { speechButton } from "./speech.js";
 import { withTables } from "./tables.js";
+import { t } from "./texts.js";
+import { transcriptionDialog } from "./transcription.js";
 
-const ZOOM_STEP = 1.4;
+const LOOK_MILLISECONDS = 2000; // between two looks for changes from elsewhere
 
-export async function openEditor(root, options) {
-  const response = await fetch(`${options.url}/lines`);
-  const page = await response.json();
-  if (response.ok) new Editor(root, options, page);
-  else root.replaceChildren(page.error);
+export async function open(root, options) {
+  const { ok, status, body } = await ask(`${options.url}/lines`);
+  if (ok) return new Editor(root, options, body);
+  root.replaceChildren(element("div", { class: "message failed", role: "alert" }, body.error));
+  if (status >= 500 && root.isConnected) setTimeout(() => open(root, options), LOOK_MILLISECONDS);
 }
 
+const middle = (polygon) => [0, 1].map((axis) => polygon.reduce((sum, point) => sum + point[axis], 0) / polygon.length);
+const apart = (one, other) => Math.hypot(...middle(one).map((value, axis) => value - middle(other)[axis]));
+
 class Editor {
+  version = 0;
   #rows = new Map();
+  #order = [];
   #active = null;
+  #arrangement = null;
+  #byConfidence = true;
+  #refusal = null;
 
   constructor(root, { url, zones, mode, line, word }, page) {
-    Object.assign(this, { root, url, page });
-    this.list = this.#find(".rows");
-    this.dock = new Dock(this.#find(".dock"), zones, page.language, {
-      onChange: (change) => this.#save({ ...change, line: this.#active.line.id }),
-      onFixBox: (wanted) => this.#fixBox(wanted),
-    });
-    this.picture = new Picture(this.#find("svg"), `${url}/picture.jpg`, page, {
+    Object.assign(this, { root, url, zones, page });
+    const onChange = (change) => this.#send(change);
+    this.handlers = { onChange, onNextDoubtful: (step) => this.#goToDoubtful(step) };
+    this.dock = new Dock(zones, { ...this.handlers, onFixBox: (wanted) => this.#fixBox(wanted) });
+    this.pane = new PicturePane(url, {
+      onChange,
       onPick: (lineId, wordIndex) => this.#rows.get(lineId).focus(wordIndex),
-      onBox: (lineId, box) => this.#save({ kind: "box", line: lineId, box }),
-      onDraw: (box) => this.#save({ kind: "add", box }),
+      onDrawing: (wanted) => {
+        this.#fixBox(false);
+        this.dock.say(wanted ? t("Drag a box around the line on the picture.") : "");
+      },
     });
-    this.saver = new Saver(`${url}/changes`, {
-      onSaved: (saved, change) => this.#onSaved(saved, change),
-      onStatus: (message, failed) => this.dock.say(message, failed),
-    });
-    this.#wireBars();
-    this.#showLines();
+    this.#build();
+    listen(url, this);
     this.#setMode(mode ?? sessionStorage.getItem("htr-tf-mode") ?? "text");
+    this.#show(page);
+    if (isWaiting(url)) this.node.inert = true; // what was typed here before is still on its way
     const found = this.#rows.get(line);
     found?.focus(found.line.words.findIndex(({ id }) => id === word));
+    this.#watch();
   }
 
-  #wireBars() {
-    for (const kind of ["words", "lines"]) {
-      this.#find(`.show-${kind}`).onchange = ({ target }) => this.root.classList.toggle(`without-${kind}`, !target.checked);
+  onAnswer({ ok, body }, change) {
+    if (ok) this.#show(body);
+    else this.#refusal = t("Not saved: {cause}.", { cause: body.error });
+    if (change.kind === "box" && !change.line) this.pane.setDrawing(false);
+    if (change.kind !== "text") this.#fixBox(change.kind === "box" && isPressed(this.dock.fixBox));
+    if (isWaiting(this.url)) return;
+    this.node.inert = false;
+    if (ok && body.made) this.#rows.get(body.made)?.focus(change.kind === "split" ? 0 : undefined);
+    this.dock.status.textContent = this.#refusal ? "" : t("Saved");
+    if (this.#refusal || this.dock.note.matches(".failed")) this.dock.say(this.#refusal ?? "", Boolean(this.#refusal));
+    if (this.#refusal) this.#look(true);
+    this.#refusal = null;
+  }
+
+  onDelay(cause) {
+    this.dock.say(t("Not saved yet: {cause}. Keep this tab open; it keeps trying.", { cause }), true);
+  }
+
+  #build() {
+    const say = (text, failed) => this.dock.say(text, failed);
+    const dialog = transcriptionDialog(this.url, () => this.#look());
+    this.modes = Object.entries({ text: t("Text"), correct: t("Line by line") }).map(([mode, label]) =>
+      button(label, () => this.#setMode(mode), { "data-mode": mode }),
+    );
+    const order = checkbox(t("Least confident first"), (wanted) => {
+      this.#byConfidence = wanted;
+      this.#arrange();
+    });
+    order.className = "order";
+    this.confirmAll = button(t("Confirm the page"), () => this.#confirmPage(), { title: t("Every line is right") });
+    const speech = () => ({ lines: this.page.text.split("\n").filter(Boolean), language: this.page.language ?? navigator.language });
+    const more = menu(
+      t("More"),
+      button(t("Copy the text"), () => this.#copy()),
+      speechButton(speech, say),
+      button(t("Add a transcription"), () => dialog.showModal()),
+    );
+    const bar = element("div", { class: "bar" }, element("span", { class: "switch" }, ...this.modes), element("span", { class: "spacer" }), this.confirmAll, more, order);
+    this.list = element("div", { class: "rows" });
+    const textPane = element("section", { class: "pane text-pane" }, bar, this.list, this.dock.node);
+    this.node = element("div", { class: "editor" }, this.pane.node, textPane);
+    this.root.replaceChildren(this.node, dialog);
+
+    this.node.onmousedown = (event) => event.target.closest("button, summary") && event.preventDefault(); // keeps the caret
+    this.root.onkeydown = (event) => event.stopPropagation(); // or Streamlit takes letters for its shortcuts
+    const undo = (event, redo) => {
+      event.preventDefault();
+      this.#send({ kind: "undo", redo });
+    };
+    // By the key's place, since on a Cyrillic layout it is no Z.
+    this.node.onkeydown = (event) => {
+      const isUndoKey = (event.ctrlKey || event.metaKey) && !event.altKey && ["KeyZ", "KeyY"].includes(event.code);
+      if (isUndoKey) undo(event, event.shiftKey || event.code === "KeyY");
+    };
+    this.node.onbeforeinput = (event) => {
+      if (event.inputType.startsWith("history")) undo(event, event.inputType === "historyRedo");
+    };
+  }
+
+  #send(change) {
+    this.dock.status.textContent = t("Saving…");
+    send(this.url, { id: newId(), ...change });
+  }
+
+  async #watch() {
+    while (this.node.isConnected) {
+      await new Promise((resolve) => setTimeout(resolve, LOOK_MILLISECONDS));
+      if (this.node.isConnected && !document.hidden && !isWaiting(this.url)) await this.#look();
     }
-    for (const button of this.#find(".switch").children) button.onclick = () => this.#setMode(button.dataset.mode);
-    this.#find(".order input").onchange = () => this.#arrange();
-    this.#find(".zoom-in").onclick = () => this.picture.zoomBy(ZOOM_STEP);
-    this.#find(".zoom-out").onclick = () => this.picture.zoomBy(1 / ZOOM_STEP);
-    this.#find(".add-line").onclick = ({ target }) => this.#drawLine(!isPressed(target));
-    this.#find(".copy").onclick = () => this.#copy();
-    const speech = () => ({ lines: this.#texts(), language: (this.page.language ?? navigator.language).split("-")[0] });
-    offerSpeech(this.#find(".speak"), speech, (message, failed) => this.dock.say(message, failed));
+    window.speechSynthesis?.cancel();
+  }
+
+  async #look(afresh = false) {
+    const { status, body } = await ask(`${this.url}/lines?version=${afresh ? "" : this.version}`);
+    if (status === 200 && !isWaiting(this.url)) this.#show(body);
+    if (status === 404) this.dock.say(body.error, true);
+  }
+
+  /** While changes are on their way to the server, the text on screen is the truth. */
+  #show(page) {
+    if (page.version < this.version) return;
+    const isFirst = !this.version;
+    this.version = page.version;
+    if (isWaiting(this.url) && !isFirst) return;
+    this.page = page;
+    this.#keepActiveRow();
+    const { lines, tables } = page;
+    const isPlain = lines.every((line) => line.zone.startsWith("MainZone"));
+    const rowOf = (line, index) => {
+      const row = this.#rows.get(line.id) ?? this.#newRow();
+      const startsRegion = !isPlain && !(line.region in tables) && line.region !== lines[index - 1]?.region;
+      row.show(line, index + 1, startsRegion ? (this.zones[line.zone.replace(/[:#].*/, "")] ?? line.zone) : null);
+      return [line.id, row];
+    };
+    this.#rows = new Map(lines.map(rowOf));
+    this.list.lang = page.language ?? "";
+    const kept = lines.filter((line) => !line.deleted);
+    setPressed(this.confirmAll, kept.length > 0 && kept.every((line) => line.checked));
+    const arrangement = String(lines.map((line) => [line.id, line.region in tables && line.cell]));
+    if (arrangement !== this.#arrangement) this.#arrange();
+    this.#arrangement = arrangement;
+    this.#showActive();
+  }
+
+  /** If a new reading has taken its line away, the row, with its caret, passes to the line in that place. */
+  #keepActiveRow() {
+    const { lines } = this.page;
+    if (!this.#active || lines.some(({ id }) => id === this.#active.line.id)) return;
+    const here = this.#active.line.polygon;
+    const [heir] = [...lines].sort((a, b) => apart(a.polygon, here) - apart(b.polygon, here));
+    if (heir) this.#rows.set(heir.id, this.#active);
+    else this.#active = null;
   }
 
   #newRow() {
-    const saveText = (row, checked) => this.#save({ kind: "text", line: row.line.id, text: row.input.value, checked });
     return new Row(this.url, {
-      onType: (row) => saveText(row, false),
-      onConfirm: saveText,
+      ...this.handlers,
       onCaret: (row) => this.#activate(row),
       onStep: (row, step) => {
-        const rows = this.order.filter((other) => other === row || !other.line.deleted);
+        const rows = this.#order.filter((other) => other === row || !other.line.deleted);
         rows[rows.indexOf(row) + step]?.focus();
       },
     });
   }
 
-  #save(change) {
-    this.saver.save({ ...change, reading: this.page.reading });
-  }
-
-  #onSaved(page, change) {
-    if (page) {
-      const places = ({ lines, tables }) => String(lines.map((line) => line.region in tables && line.cell));
-      const moved = places(page) !== places(this.page);
-      this.page = page;
-      this.#showLines();
-      if (moved) this.#arrange();
-    }
-    if (change.kind === "add") {
-      this.#drawLine(false);
-      this.#arrange();
-      this.#rows.get(page?.changed)?.focus();
-    } else if (change.kind !== "text") {
-      this.#fixBox(change.kind === "box" && isPressed(this.dock.fixBox));
-    }
-  }
-
-  #showLines() {
-    const { lines, tables } = this.page;
-    const isPlain = lines.every((line) => line.zone === "MainZone");
-    lines.forEach((line, index) => {
-      if (!this.#rows.has(line.id)) this.#rows.set(line.id, this.#newRow());
-      const startsRegion = !isPlain && !(line.region in tables) && line.region !== lines[index - 1]?.region;
-      this.#rows.get(line.id).show(line, index + 1, { keepText: this.saver.isWaitingOn(line.id), startsRegion });
-    });
-    this.#showActive();
-  }
-
   #setMode(mode) {
-    this.root.dataset.mode = mode;
+    this.node.dataset.mode = mode;
     sessionStorage.setItem("htr-tf-mode", mode);
-    for (const button of this.#find(".switch").children) setPressed(button, button.dataset.mode === mode);
-    this.#arrange();
+    for (const each of this.modes) setPressed(each, each.dataset.mode === mode);
+    if (this.version) this.#arrange();
   }
 
   /** Not after each correction: the rows would move under the user's hands. */
   #arrange() {
     const lines = [...this.page.lines];
+    const isText = this.node.dataset.mode === "text";
     const rank = (line) => (line.deleted ? 3 : line.corrected ? 2 : (line.confidence ?? 0));
-    if (this.root.dataset.mode === "correct" && this.#find(".order input").checked) lines.sort((a, b) => rank(a) - rank(b));
-    this.order = lines.map((line) => this.#rows.get(line.id));
-    const empty = element("p", {}, "No writing was found on this page. If there is some, mark it with Add a line.");
-    const nodes = withTables(this.order, this.root.dataset.mode === "text" ? this.page.tables : {});
-    this.list.replaceChildren(...(lines.length ? nodes : [empty]));
+    if (!isText && this.#byConfidence) lines.sort((a, b) => rank(a) - rank(b));
+    this.#order = lines.map((line) => this.#rows.get(line.id));
+    const focused = this.#active?.hasFocus && this.#active;
+    const empty = element("p", {}, t("No writing was found on this page. If there is some, mark it with “Add a line”."));
+    setChildren(this.list, lines.length ? withTables(this.#order, isText ? this.page.tables : {}) : [empty], this.#active?.node);
+    if (focused) focused.input.focus({ preventScroll: true }); // in a table, it has been moved
   }
 
   #activate(row) {
@@ -129,45 +208,48 @@ class Editor {
       this.#fixBox(false);
     }
     this.#showActive();
-    this.picture.revealActive();
+    this.pane.picture.revealActive();
   }
 
   #showActive() {
-    this.dock.show(this.#active);
-    this.picture.show(this.page, this.#active?.line.id, this.#active?.wordAtCaret()?.index);
+    this.dock.show(this.#active, this.page);
+    this.pane.show(this.page, this.#active?.line.id, this.#active?.wordAtCaret()?.index);
+  }
+
+  /** Returns whether there was one. */
+  #goToDoubtful(step) {
+    const [here, caret] = [this.#order.indexOf(this.#active), this.#active?.input.selectionStart];
+    const isAhead = (place, { start, end }) => (place === here ? (step > 0 ? start > caret : end < caret) : step * (place - here) > 0);
+    const found = this.#order
+      .flatMap((row, place) => row.spans().filter((span) => span.doubtful && !row.line.deleted && isAhead(place, span)).map((span) => [row, span]))
+      .at(step > 0 ? 0 : -1);
+    if (found) found[0].focus(found[1].index);
+    else this.dock.say(t("There are no more doubtful words in this direction."));
+    return Boolean(found);
+  }
+
+  #confirmPage() {
+    const rows = this.#order.filter((row) => !row.line.deleted);
+    this.#send({ kind: "confirm", seen: Object.fromEntries(rows.map((row) => [row.line.id, row.input.value])) });
   }
 
   #fixBox(wanted) {
-    setPressed(this.dock.fixBox, wanted);
-    this.picture.offerHandles(wanted ? this.#active.line : null);
-    if (wanted) {
-      this.dock.say("Drag the round handles on the picture. The line is read again in its new box.");
-      this.picture.svg.parentElement.scrollIntoView({ block: "nearest" });
+    const line = wanted ? this.#active?.line : null;
+    setPressed(this.dock.fixBox, Boolean(line));
+    this.pane.picture?.offerHandles(line);
+    if (line) {
+      this.dock.say(t("Drag the round handles on the picture. The line is read again in its new box."));
+      this.pane.node.scrollIntoView({ block: "nearest" });
     }
   }
 
-  #drawLine(wanted) {
-    this.#fixBox(false);
-    setPressed(this.#find(".add-line"), wanted);
-    this.picture.svg.classList.toggle("drawing", wanted);
-    if (wanted) this.dock.say("Drag a box around the line on the picture.");
-  }
-
-  /** Not through navigator.clipboard, which a page shared over plain HTTP lacks. */
+  /** Not through navigator.clipboard, which an app shared over plain HTTP lacks. */
   #copy() {
     const source = element("textarea", { readonly: "", style: "position: fixed; opacity: 0" }, this.page.text);
     this.root.append(source);
     source.select();
     const copied = document.execCommand("copy");
     source.remove();
-    this.dock.say(copied ? "The page's text is on the clipboard." : "This browser does not allow copying.", !copied);
-  }
-
-  #texts() {
-    return this.page.lines.filter((line) => line.text && !line.deleted).map((line) => line.text);
-  }
-
-  #find(selector) {
-    return this.root.querySelector(selector);
+    this.dock.say(copied ? t("The page's text is on the clipboard.") : t("This browser does not allow copying."));
   }
 }

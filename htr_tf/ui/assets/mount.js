@@ -1,10 +1,10 @@
-// Streamlit runs this from a blob, from which the editor's modules can be reached only by their full address.
+// Streamlit runs this from a blob, from which our modules can be reached only by their full address.
 
-export default function ({ parentElement, data }) {
-  const root = parentElement.querySelector(".editor");
-  if (!root.dataset.opened) {
-    root.dataset.opened = true;
-    import(new URL("htr/assets/editor.js", location).href).then(({ openEditor }) => openEditor(root, data));
-  }
-  return () => window.speechSynthesis?.cancel();
+export default function ({ parentElement, data, setTriggerValue }) {
+  const root = parentElement.querySelector("[data-root]");
+  root.tell = setTriggerValue;
+  if (root.dataset.opened === JSON.stringify(data)) return;
+  root.dataset.opened = JSON.stringify(data);
+  const load = (name) => import(new URL(`htr/assets/${name}.js`, location.href).href);
+  Promise.all([load(data.module), load("texts").then(({ loadTexts }) => loadTexts(data.language))]).then(([{ open }]) => open(root, data));
 }

@@ -26,14 +26,15 @@ export class Picture {
     svg.onpointerdown = (event) => svg.classList.contains("drawing") && this.#drawBox(event);
   }
 
-  show({ lines, tables }, activeId, activeWord) {
+  show({ lines, tables, warnings }, activeId, activeWord) {
     const shown = lines.filter((line) => !line.deleted);
     const lineBoxes = shown.map((line) => this.#box("line-box", line, null, line.id === activeId));
     const wordBoxes = shown.flatMap((line) =>
       line.words.map((_, index) => this.#box("word-box", line, index, line.id === activeId && index === activeWord)),
     );
     const cellBoxes = Object.values(tables).flat().map((cell) => svgElement("polygon", { class: "cell-box", points: points(cell.polygon) }));
-    this.#boxes.replaceChildren(...cellBoxes, ...lineBoxes, ...wordBoxes);
+    const doubted = warnings.filter(({ polygon }) => polygon).map(({ polygon }) => svgElement("polygon", { class: "warning-box", points: points(polygon) }));
+    this.#boxes.replaceChildren(...cellBoxes, ...doubted, ...lineBoxes, ...wordBoxes);
   }
 
   /** Scrolls the pane alone: on a phone, the window must stay with the text. */

@@ -1,62 +1,73 @@
-// One line: its image, its editable text with the doubtful words marked, and its tick.
+// One line: its image, its editable text with the doubtful words marked, its tick, and any rival texts.
 
-import { element, setPressed, zoneName } from "./elements.js";
+import { button, element, setPressed } from "./elements.js";
+import { newId } from "./outbox.js";
+import { t } from "./texts.js";
 
 const MAX_CHARACTERS = 2000;
+const PAUSE_MILLISECONDS = 2000; // after which typing is a new step to undo
 
 const tidied = (text) => text.trim().split(/\s+/).join(" ").normalize("NFC");
 
 export class Row {
-  constructor(pageUrl, { onType, onConfirm, onCaret, onStep }) {
-    this.pageUrl = pageUrl;
+  #stamp = null; // of the text that this box shows and goes on from
+  #step = {};
+
+  constructor(pageUrl, { onChange, onCaret, onStep, onNextDoubtful }) {
+    Object.assign(this, { pageUrl, onChange, onCaret });
     this.heading = element("div", { class: "zone-name" });
-    this.image = element("img", { alt: "The line as written", loading: "lazy" });
+    this.image = element("img", { alt: t("The line as written"), loading: "lazy" });
     this.number = element("span", { class: "number" });
     this.marks = element("div", { class: "marks", "aria-hidden": true });
     // A browser's spell checker may send what is typed to its maker.
-    this.input = element("textarea", {
-      rows: 1,
-      maxlength: MAX_CHARACTERS,
-      spellcheck: false,
-      autocapitalize: "off",
-      autocorrect: "off",
-    });
-    this.tick = element("button", { class: "confirm", title: "This line is right (Enter)", tabindex: -1 }, "✓");
+    this.input = element("textarea", { rows: 1, maxlength: MAX_CHARACTERS, spellcheck: false, autocapitalize: "off", autocorrect: "off" });
+    const tick = { class: "confirm", title: t("This line is right (Enter)"), tabindex: -1 };
+    this.tick = button("✓", () => this.#confirm(!this.line.checked), tick);
+    this.rivals = element("div", { class: "rivals" });
     const field = element("div", { class: "field" }, this.marks, this.input);
-    this.node = element("div", { class: "row" }, this.heading, this.image, this.number, field, this.tick);
+    this.node = element("div", { class: "row" }, this.heading, this.image, this.number, field, this.tick, this.rivals);
 
-    this.input.oninput = () => {
-      this.#mark();
-      onType(this);
-    };
-    this.input.onfocus = this.input.onclick = this.input.onkeyup = () => onCaret(this);
+    this.input.onbeforeinput = (event) => this.#beforeInput(event);
+    this.input.oninput = () => this.#save([this.#stamp], this.#step.id);
+    // A tap gives the focus first and places the caret later.
+    for (const kind of ["focus", "click", "keyup", "selectionchange"]) {
+      this.input.addEventListener(kind, () => this.hasFocus && onCaret(this));
+    }
     this.input.onkeydown = (event) => {
-      event.stopPropagation(); // or Streamlit takes letters for its shortcuts
       if (event.isComposing) return;
       const step = { ArrowUp: -1, ArrowDown: 1 }[event.key];
       if (event.key === "Enter") {
         event.preventDefault();
-        if (!this.line.deleted) onConfirm(this, true);
+        if (!this.line.deleted) this.#confirm(true);
         onStep(this, 1);
+      } else if (event.key === "Tab") {
+        if (onNextDoubtful(event.shiftKey ? -1 : 1)) event.preventDefault();
       } else if (step && !event.shiftKey && !this.#wraps()) {
         event.preventDefault();
         onStep(this, step);
       }
     };
-    this.tick.onclick = () => onConfirm(this, !this.line.checked);
     this.image.onclick = () => this.input.focus();
   }
 
-  /** While newer typing is on its way to the server, the text on screen is the truth. */
-  show(line, number, { keepText, startsRegion }) {
+  get hasFocus() {
+    return this.input.getRootNode().activeElement === this.input;
+  }
+
+  /** Only when nothing of this page is on its way to the server. */
+  show(line, number, zoneName) {
     this.line = line;
-    if (!keepText && tidied(this.input.value) !== line.text) this.input.value = line.text;
+    const drafts = [line, ...line.rivals];
+    const own = drafts.find(({ stamp }) => stamp === this.#stamp) ?? line;
+    this.#stamp = own.stamp;
+    if (tidied(this.input.value) !== own.text) this.#replaceText(own.text);
+    this.#showRivals(drafts, own);
     const source = `${this.pageUrl}/lines/${encodeURIComponent(line.id)}.jpg?box=${line.corners}`;
     if (this.image.getAttribute("src") !== source) this.image.setAttribute("src", source);
     this.number.textContent = number;
-    this.heading.textContent = zoneName(line.zone);
-    this.heading.hidden = !startsRegion;
-    this.input.setAttribute("aria-label", `Line ${number}`);
+    this.heading.textContent = zoneName ?? "";
+    this.heading.hidden = !zoneName;
+    this.input.setAttribute("aria-label", t("Line {number}", { number }));
     this.input.readOnly = line.deleted;
     this.node.classList.toggle("deleted", line.deleted);
     this.node.classList.toggle("corrected", line.corrected);
@@ -66,26 +77,26 @@ export class Row {
 
   wordAtCaret() {
     const caret = this.input.selectionStart;
-    return this.#spans().find(({ start, end }) => start <= caret && caret <= end);
+    return this.spans().find(({ start, end }) => start <= caret && caret <= end);
   }
 
-  focus(wordIndex) {
-    const end = this.#spans().find(({ index }) => index === wordIndex)?.end ?? this.input.value.length;
+  focus(wordIndex, { scroll = true } = {}) {
+    const end = this.spans().find(({ index }) => index === wordIndex)?.end ?? this.input.value.length;
     this.input.setSelectionRange(end, end);
     this.input.focus({ preventScroll: true });
-    this.input.onfocus();
-    this.node.scrollIntoView({ block: "nearest" });
+    this.onCaret(this);
+    if (scroll) this.node.scrollIntoView({ block: "nearest" });
   }
 
-  /** As if typed, so that the browser's own undo still works. */
-  type(text, span) {
-    this.input.focus();
-    if (span) this.input.setSelectionRange(span.start, span.end);
-    document.execCommand("insertText", false, text);
+  /** At the caret, or in the place of a span. */
+  type(text, { start, end } = { start: this.input.selectionStart, end: this.input.selectionEnd }) {
+    this.input.focus({ preventScroll: true });
+    this.input.setRangeText(text, start, end, "end");
+    this.#save([this.#stamp]);
   }
 
   /** Where the saved words stand in the text on screen. One that is being retyped is not found. */
-  #spans() {
+  spans() {
     const padded = ` ${this.input.value.replace(/\s/g, " ")} `;
     let from = 0;
     return this.line.words.flatMap((word, index) => {
@@ -96,11 +107,50 @@ export class Row {
     });
   }
 
+  #beforeInput({ inputType }) {
+    const [kind, time] = [inputType.startsWith("delete") ? "delete" : "insert", Date.now()];
+    const goesOn = kind === this.#step.kind && time - this.#step.time < PAUSE_MILLISECONDS;
+    const replaces = this.input.selectionStart !== this.input.selectionEnd;
+    this.#step = { kind, time, id: goesOn && !replaces ? this.#step.id : newId() };
+  }
+
+  #save(after, step = newId()) {
+    const { id: line, polygon, baseline } = this.line;
+    this.#stamp = newId();
+    this.#mark();
+    this.onChange({ kind: "text", id: this.#stamp, step, line, text: this.input.value, after, polygon, baseline });
+  }
+
+  #confirm(confirmed) {
+    this.onChange({ kind: "confirm", step: this.#step.id, seen: { [this.line.id]: this.input.value }, confirmed });
+  }
+
+  /** The caret stays with the letters around it. */
+  #replaceText(text) {
+    const { value, selectionStart, selectionEnd } = this.input;
+    let sameEnd = 0;
+    while (sameEnd < Math.min(value.length, text.length) && value.at(-1 - sameEnd) === text.at(-1 - sameEnd)) sameEnd++;
+    const moved = (at) => (at >= value.length - sameEnd ? at + text.length - value.length : Math.min(at, text.length - sameEnd));
+    this.input.value = text;
+    if (this.hasFocus) this.input.setSelectionRange(moved(selectionStart), moved(selectionEnd));
+  }
+
+  #showRivals(drafts, own) {
+    const others = drafts.filter((draft) => draft !== own);
+    const settle = (text) => {
+      this.#replaceText(text ?? this.input.value);
+      this.#save([this.#stamp, ...others.map(({ stamp }) => stamp)]);
+    };
+    const offer = ({ text }) => element("div", { class: "rival" }, element("q", {}, text), button(t("Use this text"), () => settle(text)));
+    const parts = [element("span", {}, t("This line has another text too. Both are saved until you choose.")), ...others.map(offer)];
+    this.rivals.replaceChildren(...(others.length ? [...parts, button(t("Keep the text above"), () => settle(null))] : []));
+  }
+
   #mark() {
     const text = this.input.value;
     const parts = [];
     let done = 0;
-    for (const { start, end } of this.#spans().filter((span) => span.doubtful)) {
+    for (const { start, end } of this.spans().filter((span) => span.doubtful)) {
       parts.push(text.slice(done, start), element("mark", {}, text.slice(start, end)));
       done = end;
     }

@@ -1,29 +1,27 @@
 // Reads aloud with voices that run on this device. Any other voice would send the text to a company's servers.
 
-import { isPressed, setPressed } from "./elements.js";
+import { button, isPressed, setPressed } from "./elements.js";
+import { t } from "./texts.js";
 
-export function offerSpeech(button, getSpeech, say) {
-  if (!window.speechSynthesis) {
-    button.hidden = true;
-    return;
-  }
+const withoutRegion = (tag) => tag.split(/[-_]/)[0];
+
+export function speechButton(getSpeech, say) {
+  if (!window.speechSynthesis) return "";
   speechSynthesis.getVoices(); // some browsers start to list them only once asked
-  button.onclick = () => {
-    const wasSpeaking = isPressed(button);
+  const speak = () => {
+    const wasSpeaking = isPressed(node);
     speechSynthesis.cancel();
-    setPressed(button, false);
+    setPressed(node, false);
     const { lines, language } = getSpeech();
     if (wasSpeaking || !lines.length) return;
-    const voice = speechSynthesis.getVoices().find((one) => one.localService && one.lang.split(/[-_]/)[0] === language);
-    if (!voice) {
-      const name = new Intl.DisplayNames("en", { type: "language" }).of(language);
-      say(`This device has no ${name} voice of its own. Add one in its speech settings.`, true);
-      return;
-    }
+    const voice = speechSynthesis.getVoices().find((one) => one.localService && withoutRegion(one.lang) === withoutRegion(language));
+    if (!voice) return say(t("This device has no voice of its own for the page's language. Add one in its speech settings."));
     // A line at a time, because browsers cut long utterances off.
     const utterances = lines.map((line) => Object.assign(new SpeechSynthesisUtterance(line), { voice, lang: voice.lang }));
-    utterances.at(-1).onend = utterances.at(-1).onerror = () => setPressed(button, false);
-    setPressed(button, true);
+    utterances.at(-1).onend = utterances.at(-1).onerror = () => setPressed(node, false);
+    setPressed(node, true);
     utterances.forEach((utterance) => speechSynthesis.speak(utterance));
   };
+  const node = button(t("Read aloud"), speak, { "aria-pressed": false });
+  return node;
 }

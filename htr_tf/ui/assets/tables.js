@@ -1,6 +1,7 @@
 // Sets the lines of a table in its cells.
 
 import { element } from "./elements.js";
+import { t } from "./texts.js";
 
 /** The rows' nodes in order, with one node for all that belong to one table. */
 export function withTables(rows, tables) {
@@ -13,7 +14,7 @@ export function withTables(rows, tables) {
 }
 
 function table(cells, rows) {
-  const grid = element("table", { "aria-label": "A table on the page" });
+  const grid = element("table", { "aria-label": t("A table on the page") });
   for (const cell of cells) {
     while (grid.rows.length <= cell.row) grid.insertRow();
     const own = rows.filter(({ line }) => String(line.cell) === `${cell.row},${cell.column}`);

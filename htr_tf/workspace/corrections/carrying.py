@@ -1,34 +1,65 @@
 """Lays corrections over a new reading of their page, whose lines may be cut, joined and numbered otherwise.
 
 A corrected line keeps its own box, and displaces the words that the new reading found in that place.
+It keeps its id too, and no id is used again, so that what is being typed meanwhile still finds its line.
 """
 
+import secrets
 from copy import deepcopy
 from dataclasses import replace
 from itertools import groupby
 
 import shapely
 
-from htr_tf.document import Line, Page, Region
+from htr_tf.document import Line, Page, Region, Word
+from htr_tf.workspace.corrections.arranging import put_beside
 from htr_tf.workspace.corrections.geometry import hull, part_of_line, shape
 from htr_tf.workspace.corrections.sheet import Sheet, Zone, renamed, settle
 
 # Of the smaller of two lines. Neighbours overlap less than this, through their ascenders and descenders.
 SAME_LINE_OVERLAP = 0.4
+WHOLE_WORD = 0.7  # of its box: so much of it lies in the area, even where only the lines' ends meet
 
 
 def carry_corrections(old: Sheet, page: Page, reading: str) -> Sheet:
     new = Sheet(reading, deepcopy(page), zones=old.zones)
+    mark = secrets.token_hex(3)
+    for region in new.base.regions:
+        region.lines = [renamed(line, f"{line.id}_{mark}") for line in region.lines]
     for line in old.base.lines:
-        if edit := old.edits.get(line.id):
-            carried = renamed(line)
-            new.edits[carried.id] = edit
-            area = shape(line.polygon).union(shape(edit.former_box or line.polygon))
-            if not _displace(new, carried, area):
-                new.insert(carried)
+        if not (edit := old.edit_of(line)).is_empty:
+            new.edits[line.id] = edit
+            _lay_over(new, deepcopy(line), shape(line.polygon).union(shape(edit.former_box or line.polygon)))
+    _repeat_moves(old, new)
     for number, zone in enumerate(new.zones):
         new.base.regions = [part for region in new.base.regions for part in _zoned(region, zone, number)]
     return new
+
+
+def bring_back(sheet: Sheet, line: Line) -> None:
+    """For a line that was typed in after a new reading had taken it away. It gets the words in its place."""
+    before = sheet.base.words
+    _lay_over(sheet, line, shape(line.polygon))
+    left = {word.id for word in sheet.base.words}
+    line.words = [word for word in before if word.id not in left]
+    line.text = " ".join(word.text for word in line.words)
+    sheet.amend(line.id, former_box=line.polygon)
+
+
+def _lay_over(sheet: Sheet, line: Line, area: shapely.Geometry) -> None:
+    if not _displace(sheet, line, area):
+        sheet.insert(line)
+
+
+def _repeat_moves(old: Sheet, new: Sheet) -> None:
+    """A line that the user moved again follows whatever now stands where the line before it stood."""
+    for before, line in zip([None, *old.base.lines], old.base.lines, strict=False):
+        others = [other for other in new.base.lines if other.id != line.id]
+        if old.edit_of(line).moved and others:
+            if before:
+                middle = shape(before.polygon).centroid
+                others.sort(key=lambda other: shape(other.polygon).centroid.distance(middle))
+            put_beside(new, line.id, others[0].id, after=before is not None)
 
 
 def _displace(sheet: Sheet, carried: Line, area: shapely.Geometry) -> bool:
@@ -37,7 +68,7 @@ def _displace(sheet: Sheet, carried: Line, area: shapely.Geometry) -> bool:
     for region in list(sheet.base.regions):
         lines = []
         for line in region.lines:
-            for part in [line] if line.id in sheet.edits else _cut(line, area):
+            for part in _cut(line, area) if sheet.edit_of(line).is_empty else [line]:
                 if part is not None:
                     lines.append(part)
                 elif not placed:
@@ -46,7 +77,7 @@ def _displace(sheet: Sheet, carried: Line, area: shapely.Geometry) -> bool:
         if region.lines and not lines:
             sheet.base.regions.remove(region)
         region.lines = lines
-        if carried in lines:
+        if any(line is carried for line in lines):
             settle(region, carried)
     return placed
 
@@ -54,14 +85,19 @@ def _displace(sheet: Sheet, carried: Line, area: shapely.Geometry) -> bool:
 def _cut(line: Line, area: shapely.Geometry) -> list[Line | None]:
     """The line's stretches in order, with None for each that lies in the area."""
     outline = shape(line.polygon)
-    if outline.intersection(area).area <= SAME_LINE_OVERLAP * min(outline.area, area.area):
-        return [line]
+    is_same_line = outline.intersection(area).area > SAME_LINE_OVERLAP * min(outline.area, area.area)
     if not line.words:
-        return [None]
-    runs = [
-        (inside, list(words))
-        for inside, words in groupby(line.words, lambda word: area.covers(shape(word.polygon).centroid))
-    ]
+        return [None if is_same_line else line]
+
+    def lies_inside(word: Word) -> bool:
+        box = shape(word.polygon)
+        return area.covers(box.centroid) and (
+            is_same_line or box.intersection(area).area > WHOLE_WORD * box.area
+        )
+
+    if not outline.intersects(area):
+        return [line]
+    runs = [(inside, list(words)) for inside, words in groupby(line.words, lies_inside)]
     if not any(inside for inside, _ in runs):
         return [line]
     return [None if inside else part_of_line(line, words) for inside, words in runs]

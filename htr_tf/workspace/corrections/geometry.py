@@ -2,16 +2,25 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import shapely
 
 from htr_tf.document import Line, Polygon, Word
-from htr_tf.errors import InputError
+from htr_tf.errors import InputError, message
 from htr_tf.geometry.strips import Strip
 
 BASELINE_DEPTH = 0.72  # of a line's box, from its top
 MIN_BOX_SIDE = 4
+
+
+class Side(NamedTuple):
+    """Where a line lies, as seen from a neighbour."""
+
+    follows: bool
+    is_level: bool  # in the same row of writing
+    distance: float
 
 
 def shape(polygon: Polygon) -> shapely.Geometry:
@@ -25,9 +34,7 @@ def hull(polygons: Iterable[Polygon]) -> Polygon:
 
 def corners(line: Line) -> Polygon:
     """The rectangle around a line, clockwise from the writing's top left."""
-    across, down = np.subtract(line.baseline[-1], line.baseline[0]) if line.baseline else (1, 0)
-    angle = np.arctan2(down, across)
-    axes = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
+    axes = _axes(line)
     level = np.array(line.polygon) @ axes.T
     (left, top), (right, bottom) = level.min(axis=0), level.max(axis=0)
     return _rounded(np.array([[left, top], [right, top], [right, bottom], [left, bottom]]) @ axes)
@@ -40,15 +47,37 @@ def line_in_box(box: Polygon) -> Line:
     ring = shapely.LinearRing(box)
     # With y pointing down, what shapely calls anticlockwise is clockwise on the page.
     if not (ring.is_ccw and ring.is_simple and sides.min() >= MIN_BOX_SIDE):
-        raise InputError("that box is too small or twisted; draw it around the whole line")
+        raise InputError(message("that box is too small or twisted; draw it around the whole line"))
     top, bottom = points[:2], points[:1:-1]
     return Line("", "", box, _rounded(top + BASELINE_DEPTH * (bottom - top)))
 
 
-def comes_before(line: Line, neighbour: Line) -> bool:
-    strip = Strip.of_line(neighbour)
-    along, depth = strip.places(np.mean(line.polygon, axis=0, keepdims=True))[0]
-    return bool(along < strip.length / 2 if -strip.ascent <= depth <= strip.descent else depth < 0)
+def side_of(line: Line, neighbour: Line) -> Side:
+    axes = _axes(neighbour)
+    own, other = (np.array(corners(each)) @ axes.T for each in (line, neighbour))
+    along, depth = own.mean(axis=0) - other.mean(axis=0)
+    gap = max(abs(along) - (np.ptp(own[:, 0]) + np.ptp(other[:, 0])) / 2, 0)
+    is_level = bool(abs(depth) < np.ptp(other[:, 1]) / 2)
+    return Side(bool((along if is_level else depth) > 0), is_level, gap if is_level else abs(depth))
+
+
+def neighbour_among(lines: list[Line], line: Line) -> tuple[Line, bool]:
+    """The one beside which a new line belongs, and whether it follows that one.
+
+    One in its own row comes first: a line's missed end may lie nearer to a longer line below.
+    """
+    sides = [side_of(line, other) for other in lines]
+    place = min(range(len(lines)), key=lambda place: (not sides[place].is_level, sides[place].distance))
+    follows, step = sides[place].follows, 1 if sides[place].follows else -1
+    while not sides[place].is_level and 0 <= place + step < len(lines):
+        if not side_of(lines[place + step], lines[place]).is_level:
+            break
+        place += step  # it does not part a row that is in pieces
+    return lines[place], follows
+
+
+def place_along(line: Line, polygon: Polygon) -> float:
+    return float(np.mean(polygon, axis=0) @ _axes(line)[0])
 
 
 def part_of_line(line: Line, words: list[Word]) -> Line:
@@ -66,6 +95,13 @@ def part_of_line(line: Line, words: list[Word]) -> Line:
         words=words,
         starts_paragraph=line.starts_paragraph and words[0] is line.words[0],
     )
+
+
+def _axes(line: Line) -> np.ndarray:
+    """Along the writing, and down from it."""
+    across, down = np.subtract(line.baseline[-1], line.baseline[0]) if line.baseline else (1, 0)
+    angle = np.arctan2(down, across)
+    return np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
 
 
 def _rounded(points: np.ndarray) -> Polygon:

@@ -2,13 +2,25 @@
 
 import secrets
 import unicodedata
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from statistics import fmean
+from typing import Any
+
+import shapely
 
 from htr_tf.document import Line, Page, Polygon, Region, Word
-from htr_tf.errors import InputError
+from htr_tf.errors import InputError, message
 from htr_tf.formats.words import matching_words
-from htr_tf.workspace.corrections.geometry import comes_before, hull, shape
+from htr_tf.workspace.corrections.geometry import hull, neighbour_among, shape
+
+
+@dataclass
+class Draft:
+    """A text of a line. Its stamp is its version: whoever types on must name the stamp that she saw."""
+
+    text: str
+    stamp: str
 
 
 @dataclass
@@ -16,11 +28,15 @@ class Edit:
     text: str | None = None  # None while the model's reading stands
     checked: bool = False  # the user says that the whole line is right
     deleted: bool = False
-    former_box: Polygon | None = None  # set once the user has drawn the box: where the line first stood
+    former_box: Polygon | None = None  # set once the user has shaped the box: where the line first stood
+    stamp: str = ""
+    rivals: list[Draft] = field(default_factory=list)  # typed elsewhere, unaware of this text
+    moved: bool = False
+    spans_rows: bool = False  # joined from lines one above the other, so that its picture is no line
 
     @property
     def is_empty(self) -> bool:
-        return self == Edit()
+        return self == Edit(stamp=self.stamp)
 
 
 @dataclass
@@ -33,7 +49,7 @@ class Zone:
 
 @dataclass
 class Sheet:
-    reading: str  # the fingerprint of the reader, without which the ids of lines mean nothing
+    reading: str  # the fingerprint of the reader
     base: Page  # the model's text, in the boxes as the user left them; deleted lines stay, for undoing
     edits: dict[str, Edit] = field(default_factory=dict)  # by line id
     zones: list[Zone] = field(default_factory=list)
@@ -51,9 +67,10 @@ class Sheet:
         return replace(self.base, regions=regions)
 
     @property
-    def corrected_lines(self) -> list[Line]:
-        """The lines whose text the user typed or confirmed: material for training."""
-        return [line for line in self.page.lines if self.edit_of(line).text]
+    def confirmed_lines(self) -> list[Line]:
+        """Those that the user says are right from end to end: material for training."""
+        edits = [(line, self.edit_of(line)) for line in self.page.lines]
+        return [line for line, edit in edits if edit.checked and edit.text and not edit.spans_rows]
 
     @property
     def open_confidence(self) -> float | None:
@@ -76,37 +93,49 @@ class Sheet:
         confidence = fmean(word.confidence or 0.0 for word in words) if words else 1.0
         return replace(line, text=edit.text, words=words, confidence=confidence)
 
-    def set_text(self, line_id: str, text: str | None, *, checked: bool = False) -> None:
-        """None brings the model's reading back."""
-        line = self._find(line_id)[1]
-        if text is not None:
-            text = unicodedata.normalize("NFC", " ".join(text.split()))
-        if text == line.text and not checked:
-            text = None  # typed and taken back, which says nothing about the rest of the line
-        self._keep(line_id, replace(self.edit_of(line), text=text, checked=checked and text is not None))
+    def write(self, line_id: str, text: str, stamp: str = "", after: Collection[str] = ("",)) -> None:
+        """The text takes the place of those whose stamps it comes `after`. Any other is kept beside it."""
+        line = self.find(line_id)[1]
+        edit, new = self.edit_of(line), Draft(tidied(text), stamp)
+        drafts = [Draft(edit.text, edit.stamp), *edit.rivals] if edit.text is not None else []
+        drafts = [new if draft.stamp in after else draft for draft in drafts] + [new]
+        first, *rivals = _distinct(drafts)
+        checked = edit.checked and first.text == edit.text
+        # Typed and taken back, which says nothing about the rest of the line.
+        is_as_read = first.text == line.text and not (rivals or checked or edit.spans_rows)
+        text_kept = None if is_as_read else first.text
+        self.amend(line_id, text=text_kept, stamp=first.stamp, rivals=rivals, checked=checked, deleted=False)
+
+    def confirm(self, line_id: str, seen: str, confirmed: bool = True) -> bool:
+        """False if the line is not as the user saw it, or has two texts."""
+        line = next((line for line in self.base.lines if line.id == line_id), None)
+        if line is None or self.corrected(line).text != tidied(seen) or self.edit_of(line).rivals:
+            return False
+        is_as_read = tidied(seen) == line.text and not (confirmed or self.edit_of(line).spans_rows)
+        self.amend(line_id, text=None if is_as_read else tidied(seen), checked=confirmed)
+        return True
 
     def set_deleted(self, line_id: str, deleted: bool) -> None:
-        self._keep(line_id, replace(self.edit_of(self._find(line_id)[1]), deleted=deleted))
+        self.amend(self.find(line_id)[1].id, deleted=deleted)
 
     def set_box(self, line_id: str, read_in_box: Line) -> None:
         """Puts a fresh reading in a line's place. Text that the user typed there stays."""
-        region, line = self._find(line_id)
+        region, line = self.find(line_id)
         region.lines[region.lines.index(line)] = fresh = renamed(read_in_box, line_id)
         fresh.starts_paragraph = line.starts_paragraph
         settle(region, fresh)
-        edit = self.edit_of(line)
-        self._keep(line_id, replace(edit, former_box=edit.former_box or line.polygon))
+        self.amend(line_id, former_box=self.edit_of(line).former_box or line.polygon)
 
     def add_line(self, read_in_box: Line) -> str:
         """Adds a line that the detector missed, and returns its id."""
         line = renamed(read_in_box)
         self.insert(line)
-        self._keep(line.id, Edit(former_box=line.polygon))
+        self.amend(line.id, former_box=line.polygon)
         return line.id
 
     def set_region_type(self, line_id: str, zone_type: str) -> None:
         """For the region that holds the line."""
-        region = self._find(line_id)[0]
+        region = self.find(line_id)[0]
         region.type = zone_type
         self.zones = [zone for zone in self.zones if zone.polygon != region.polygon]
         self.zones.append(Zone(zone_type, region.polygon))
@@ -117,31 +146,31 @@ class Sheet:
         tables = [
             each for each in self.base.regions if each.cells and shape(each.polygon).covers(area.centroid)
         ]
-        neighbours = [(region, other) for region in tables or self.base.regions for other in region.lines]
+        regions = [region for region in tables or self.base.regions if region.lines]
         own = Region(f"{line.id}_region", "MainZone", line.polygon, [line])
-        if not neighbours:
+        if not regions:
             self.base.regions.append(own)
             settle(own, line)
             return
-        region, nearest = min(neighbours, key=lambda pair: shape(pair[1].polygon).distance(area.centroid))
-        follows = not comes_before(line, nearest)
+        region = min(regions, key=lambda region: _distance(region, area))
+        nearest, follows = neighbour_among(region.lines, line)
         if region.cells and not tables:  # a caption, say
             self.base.regions.insert(self.base.regions.index(region) + follows, region := own)
         else:
             region.lines.insert(region.lines.index(nearest) + follows, line)
         settle(region, line)
 
-    def _keep(self, line_id: str, edit: Edit) -> None:
-        self.edits[line_id] = edit
-        if edit.is_empty:
+    def amend(self, line_id: str, **changes: Any) -> None:
+        self.edits[line_id] = replace(self.edits.get(line_id, Edit()), **changes)
+        if self.edits[line_id] == Edit():
             del self.edits[line_id]
 
-    def _find(self, line_id: str) -> tuple[Region, Line]:
+    def find(self, line_id: str) -> tuple[Region, Line]:
         for region in self.base.regions:
             for line in region.lines:
                 if line.id == line_id:
                     return region, line
-        raise InputError("that line is no longer on the page; reload it")
+        raise InputError(message("that line is no longer on the page"))
 
 
 def renamed(line: Line, line_id: str | None = None) -> Line:
@@ -161,6 +190,21 @@ def settle(region: Region, line: Line) -> None:
         region.lines.sort(key=lambda line: line.cell or (0, 0))
     if not shape(region.polygon).covers(shape(line.polygon)):
         region.polygon = hull([region.polygon, line.polygon])
+
+
+def tidied(text: str) -> str:
+    return unicodedata.normalize("NFC", " ".join(text.split()))
+
+
+def _distinct(drafts: list[Draft]) -> list[Draft]:
+    texts = [draft.text for draft in drafts]
+    return [draft for place, draft in enumerate(drafts) if draft.text not in texts[:place]]
+
+
+def _distance(region: Region, area: shapely.Geometry) -> tuple[float, float]:
+    """Regions may overlap, and then their lines decide."""
+    nearest_line = min(shape(line.polygon).distance(area.centroid) for line in region.lines)
+    return shape(region.polygon).distance(area.centroid), nearest_line
 
 
 def _certain(word: Word) -> Word:

@@ -1,0 +1,15 @@
+// The visitor's language. Each text is a literal in a call of t, where the catalogues' command finds it.
+
+const catalogues = {};
+let texts = {};
+
+export let language = "en";
+
+export async function loadTexts(wanted) {
+  catalogues[wanted] ??= fetch(`htr/texts/${wanted}`).then((response) => (response.ok ? response.json() : {}));
+  [language, texts] = [wanted, await catalogues[wanted]];
+}
+
+export function t(template, values = {}) {
+  return (texts[template] ?? template).replace(/\{(\w+)\}/g, (_, name) => values[name]);
+}

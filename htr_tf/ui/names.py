@@ -1,0 +1,129 @@
+"""What the app calls things, in the visitor's language."""
+
+import time
+
+from htr_tf.models import AUTO
+from htr_tf.ui.language import _, translate
+from htr_tf.workspace.own_models import own_models
+from htr_tf.workspace.readers import NO_DETECTOR, shipped_recognisers
+from htr_tf.workspace.records import Folder, PageSummary, Repeat, StoredFile
+from htr_tf.workspace.store import Store
+
+
+def moment(seconds: float) -> str:
+    return time.strftime("%d.%m.%Y %H:%M", time.localtime(seconds))
+
+
+def folder_title(folder: Folder) -> str:
+    return folder.name or _("Folder of {date}", date=moment(folder.added))
+
+
+def page_title(page: PageSummary) -> str:
+    if page.file.page_count == 1:
+        return page.file.name
+    return _("{file}, page {number}", file=page.file.name, number=page.number)
+
+
+def state_note(file: StoredFile) -> str:
+    if file.state == "reading" and file.page_count > 1:
+        return _("Reading page {number} of {count}", number=file.pages_done + 1, count=file.page_count)
+    subject = f"{file.name}, page 1: " if file.page_count == 1 else f"{file.name}: "
+    return {
+        "waiting": _("Waiting to be read"),
+        "reading": _("Being read"),
+        "read": _("Read"),
+        "stopped": _("Stopped before it was read"),
+        "failed": _("Failed: {cause}", cause=translate(file.problem.removeprefix(subject))),
+    }[file.state]
+
+
+def repeat_note(repeat: Repeat) -> str:
+    names = {"name": repeat.name, "earlier": repeat.earlier_name}
+    if repeat.is_copied:
+        return _(
+            "“{name}” is already stored as “{earlier}” in another folder. Its corrections were copied.",
+            **names,
+        )
+    return _("“{name}” is already in this folder as “{earlier}”, and was not added again.", **names)
+
+
+def models(store: Store) -> dict[str, str]:
+    """By name, those that a folder can have. No two have one label, which would confuse a list."""
+    shipped = {
+        "kazakh": _("Kazakh and Russian"),
+        "bengali": _("Bengali print"),
+        "kannada": _("Kannada"),
+        "tamil": _("Tamil"),
+        "kazakh-letters": _("Single Kazakh letters"),
+        "kannada-letters": _("Single Kannada letters"),
+        "tamil-letters": _("Single Tamil letters"),
+        "kannada-hmm": _("Kannada, Markov model"),
+        "tamil-hmm": _("Tamil, Markov model"),
+    }
+    labels = (
+        {AUTO: _("Automatic")}
+        | shipped
+        | {name: name for name in shipped_recognisers() if name not in shipped}
+    )
+    titles, own = {folder.id: folder_title(folder) for folder in store.folders()}, own_models(store)
+    for number, each in zip(range(len(own), 0, -1), own, strict=True):
+        source = titles.get(each.origin.folder) or moment(each.made)
+        labels[each.model.name] = _("My model {number}: {source}", number=number, source=source)
+    return labels
+
+
+def detectors() -> dict[str, str]:
+    return {
+        "east": _("EAST, for most pages"),
+        "morphology": _("Morphology, for plain paper"),
+        NO_DETECTOR: _("None: the image is one line"),
+    }
+
+
+def segmenters() -> dict[str, str]:
+    return {
+        "trained": _("Trained: notes, titles and pictures apart"),
+        "basic": _("Basic: columns and paragraphs"),
+    }
+
+
+def zones() -> dict[str, str]:
+    return {
+        "MainZone": _("Main text"),
+        "MarginTextZone": _("Margin note"),
+        "NumberingZone": _("Page number"),
+        "RunningTitleZone": _("Running title"),
+        "GraphicZone": _("Picture"),
+        "TitlePageZone": _("Title page"),
+        "StampZone": _("Stamp"),
+        "TableZone": _("Table"),
+        "DropCapitalZone": _("Drop capital"),
+        "QuireMarksZone": _("Quire mark"),
+        "SealZone": _("Seal"),
+        "MusicZone": _("Music"),
+        "DamageZone": _("Damage"),
+        "DigitizationArtefactZone": _("Scanning artefact"),
+        "CustomZone": _("Other"),
+    }
+
+
+def everyday_formats() -> dict[str, str]:
+    return {
+        "docx": _("Word document"),
+        "pdf": _("Searchable PDF"),
+        "text": _("Text, line by line"),
+        "flowing": _("Text, in paragraphs"),
+        "xlsx": _("Tables, for Excel"),
+    }
+
+
+def advanced_formats() -> dict[str, str]:
+    return {
+        "docx-lines": _("Word document, line by line"),
+        "csv": _("Tables, as CSV"),
+        "alto": "ALTO XML",
+        "page": "PAGE XML",
+        "page-2013": "PAGE XML (Transkribus)",
+        "tei": "TEI XML",
+        "json": "JSON",
+    }

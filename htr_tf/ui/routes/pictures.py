@@ -1,0 +1,88 @@
+"""Pictures of a visitor's pages. None goes through Streamlit, whose links open for anyone who has them."""
+
+import io
+
+import numpy as np
+from PIL import Image
+from starlette.responses import Response
+
+from htr_tf.errors import UsageError, message
+from htr_tf.geometry.strips import line_crop
+from htr_tf.matching.dictation.pictures import marked_page, word_picture
+from htr_tf.options import ReadingOptions
+from htr_tf.recognition.hmm.templates import draw_templates
+from htr_tf.ui.routes.answering import PAGE, Asked, route
+from htr_tf.workspace.dictations import key_of, pupil_page
+from htr_tf.workspace.editing import page_reader
+from htr_tf.workspace.pictures import PICTURE_SIDE, drawn, jpeg, page_image
+from htr_tf.workspace.readers import reader_for
+from htr_tf.workspace.records import NotStoredError
+
+THUMBNAIL_SIDE = 360
+LINE_SIDE = 1600
+
+
+def _picture(pixels: np.ndarray, side: int = PICTURE_SIDE) -> Response:
+    return Response(jpeg(pixels, side), media_type="image/jpeg")
+
+
+def _image(asked: Asked) -> np.ndarray:
+    return page_image(asked.store, *asked.page)
+
+
+def _thumbnail(asked: Asked) -> Response:
+    picture = Image.open(io.BytesIO(drawn(asked.store, *asked.page)))
+    picture.thumbnail((THUMBNAIL_SIDE, 2 * THUMBNAIL_SIDE))
+    return _picture(np.asarray(picture))
+
+
+def _line(asked: Asked) -> Response:
+    file, number = asked.page
+    for line in asked.store.sheet(file.id, number).base.lines:
+        if line.id == asked.option("line"):
+            return _picture(line_crop(_image(asked), line), LINE_SIDE)
+    raise NotStoredError
+
+
+def _detector_steps(asked: Asked) -> Response:
+    """Side by side. They are the same whichever model reads the page."""
+    return _picture(
+        np.hstack(_of_one_height(list(reader_for(ReadingOptions()).detector_steps(_image(asked)).values())))
+    )
+
+
+def _of_one_height(pictures: list[np.ndarray]) -> list[np.ndarray]:
+    size = pictures[-1].shape[1::-1]
+    resized = (np.asarray(Image.fromarray(picture).resize(size)) for picture in pictures)
+    return [np.pad(picture, ((0, 0), (4, 4)), constant_values=128) for picture in resized]
+
+
+def _templates(asked: Asked) -> Response:
+    file, number = asked.page
+    page, model = asked.store.sheet(file.id, number).page, page_reader(asked.store, file, number).model
+    if model.manifest.kind != "hmm":
+        raise UsageError(message("printed templates need a Markov model"))
+    return Response(draw_templates(_image(asked), page, model), media_type="image/png")
+
+
+def _marked(asked: Asked) -> Response:
+    marked = marked_page(_image(asked), pupil_page(asked.store, *asked.page))
+    return _picture(np.rot90(marked, -asked.store.sheet(asked.file.id, asked.page[1]).base.rotation // 90))
+
+
+def _difference(asked: Asked) -> Response:
+    for difference in pupil_page(asked.store, *asked.page).differences:
+        if key_of(difference) == asked.option("key"):
+            return _picture(word_picture(_image(asked), difference))
+    raise NotStoredError
+
+
+ROUTES = [
+    route(f"{PAGE}/picture.jpg", lambda asked: _picture(_image(asked))),
+    route(f"{PAGE}/thumbnail.jpg", _thumbnail),
+    route(f"{PAGE}/lines/{{line}}.jpg", _line),
+    route(f"{PAGE}/detector.jpg", _detector_steps),
+    route(f"{PAGE}/templates.png", _templates),
+    route(f"{PAGE}/marked.jpg", _marked),
+    route(f"{PAGE}/differences/{{key}}.jpg", _difference),
+]

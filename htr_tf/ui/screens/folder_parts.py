@@ -1,0 +1,90 @@
+"""What the screens of a folder share: its heading, its model, its queue and its downloads."""
+
+from functools import partial
+from html import escape
+
+import streamlit as st
+
+from htr_tf.models import AUTO
+from htr_tf.ui import names
+from htr_tf.ui.language import _
+from htr_tf.ui.screens.widgets import choice, doing, link, name_box
+from htr_tf.workspace.records import Folder, StoredFile
+from htr_tf.workspace.workspace import Workspace
+
+
+def open_folder(workspace: Workspace, screen: str) -> Folder:
+    """Draws the heading of the folder that the address names."""
+    folder = workspace.store.folder(st.query_params.get("folder", ""))
+    with st.container(key="folder-heading", horizontal=True, vertical_alignment="center"):
+        name_box(
+            _("Name of the folder"),
+            folder.name,
+            partial(workspace.store.rename_folder, folder.id),
+            f"folder-name-{folder.id}",
+            placeholder=names.folder_title(folder),
+            icon=":material/edit:",
+            label_visibility="collapsed",
+        )
+        model_choice(workspace, folder)
+    tabs = {"folder": _("Pages"), "teach": _("Learn the hand"), "dictation": _("Dictation")}
+    with st.container(key="tabs", horizontal=True, gap="xsmall", wrap=False):
+        for name, label in tabs.items():
+            with st.container(key=f"{'current' if name == screen else 'other'}-{name}", width="content"):
+                link(name, label, folder=folder.id)
+    return folder
+
+
+def model_choice(workspace: Workspace, folder: Folder) -> None:
+    models = names.models(workspace.store)
+    with st.container(
+        key="model", horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False, width=310
+    ):
+        st.text(_("Model"))
+        choice(
+            _("Model"),
+            models,
+            folder.model if folder.model in models else AUTO,
+            lambda model: workspace.store.change_folder(folder.id, model=model),
+            hidden=True,
+        )
+
+
+def advanced_options(workspace: Workspace, folder: Folder) -> None:
+    def change(**columns: str) -> None:
+        workspace.store.change_folder(folder.id, **columns)
+
+    choice(_("Word detector"), names.detectors(), folder.detector, lambda name: change(detector=name))
+    choice(_("Segmenter"), names.segmenters(), folder.segmenter, lambda name: change(segmenter=name))
+
+
+def queue_line(workspace: Workspace, folder: Folder, otherwise: str = "") -> None:
+    """Of one height, whatever it says, so that nothing below it moves."""
+    files = workspace.store.files(folder.id)
+    queued = [file for file in files if file.is_queued]
+    with st.container(key="queue", horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
+        if queued:
+            _status(_progress(queued), busy=True)
+            st.button(_("Stop"), on_click=doing(workspace.queue.stop, queued))
+        elif stopped := [file for file in files if file.state == "stopped"]:
+            _status(_("Left unread: {names}", names=", ".join(file.name for file in stopped)))
+            st.button(_("Read them"), on_click=doing(workspace.queue.read, stopped))
+        elif outdated := workspace.outdated(folder):
+            _status(_("Read with another model or options. Your corrections will stay."))
+            st.button(_("Read again"), type="primary", on_click=doing(workspace.queue.read, outdated))
+        else:
+            _status(otherwise)
+
+
+def _progress(queued: list[StoredFile]) -> str:
+    current = next((file for file in queued if file.state == "reading"), queued[0])
+    parts = [f"{names.state_note(current)}: {current.name}"]
+    if len(queued) > 1:
+        parts.append(_("Still to read: {count}", count=len(queued) - 1))
+    return " · ".join(parts)
+
+
+def _status(text: str, busy: bool = False) -> None:
+    st.html(
+        f'<div class="queue-status{" busy" * busy}" role="status" title="{escape(text)}">{escape(text)}</div>'
+    )

@@ -1,0 +1,94 @@
+"""Stored files and folders as downloads, with every correction up to this moment."""
+
+import io
+import re
+import zipfile
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import PurePath
+
+from htr_tf import formats
+from htr_tf.document import Document
+from htr_tf.errors import InputError, message
+from htr_tf.formats.zones import ZoneFilter
+from htr_tf.images import SUFFIXES
+from htr_tf.paging.gaps import gap
+from htr_tf.workspace.records import StoredFile
+from htr_tf.workspace.store import Store
+
+ZIP = "application/zip"
+MAX_STEM_CHARACTERS = 100
+
+_NOT_IN_FILE_NAMES = re.compile(r'[\x00-\x1f<>:"/\\|?*]')
+
+
+@dataclass(frozen=True)
+class Download:
+    name: str
+    content: bytes
+    media_type: str
+
+
+def document(store: Store, file: StoredFile, regions: Sequence[str] = ()) -> Document:
+    """A page that is unread or failed stays in its place, marked as missing."""
+    unread, zones, pages = InputError(message("this page has not been read")), ZoneFilter(regions), []
+    for number in range(1, file.page_count + 1):
+        with store.page(file.id, number) as stored:
+            pages.append(zones.applied(stored.sheet().page) if stored.exists else gap(unread, number))
+    whole = Document(file.name, file.model, pages, origin=store.upload_path(file))
+    return replace(whole, model=whole.main_model)
+
+
+def export_file(store: Store, file: StoredFile, name: str, regions: Sequence[str] = ()) -> Download:
+    """One file, or a zip where the format holds only one page."""
+    [whole], stem = _documents(store, [file], regions), stem_of(file.name)
+    files = formats.export_files(whole, name, stem, with_images=True)
+    if len(files) > 1:
+        return zipped(stem, files.items())
+    return Download(*files.popitem(), formats.FORMATS[name].media_type)
+
+
+def export_folder(
+    store: Store, folder_id: str, title: str, name: str, regions: Sequence[str] = ()
+) -> Download:
+    documents, chosen = _documents(store, store.files(folder_id), regions), formats.find_format(name)
+    content = formats.export_combined(documents, name, title)
+    return Download(stem_of(title) + chosen.suffix, content, chosen.media_type)
+
+
+def export_zip(store: Store, folder_id: str, title: str, name: str, regions: Sequence[str] = ()) -> Download:
+    """Numbered in the folder's order, which also parts files of one name."""
+    documents = _documents(store, store.files(folder_id), regions)
+    stems = (f"{place:03} {stem_of(whole.source)}" for place, whole in enumerate(documents, 1))
+    files = (
+        formats.export_files(whole, name, stem, with_images=True)
+        for whole, stem in zip(documents, stems, strict=True)
+    )
+    return zipped(title, (member for members in files for member in members.items()))
+
+
+def zipped(title: str, files: Iterable[tuple[str, bytes]]) -> Download:
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, member in files:
+            archive.writestr(name, member)
+    return Download(f"{stem_of(title)}.zip", content.getvalue(), ZIP)
+
+
+def without_suffix(name: str) -> str:
+    suffix = PurePath(name).suffix
+    return name.removesuffix(suffix) if suffix.lower() in SUFFIXES else name
+
+
+def stem_of(name: str) -> str:
+    return _NOT_IN_FILE_NAMES.sub("_", without_suffix(name))[:MAX_STEM_CHARACTERS].strip(". ") or "_"
+
+
+def _documents(store: Store, files: list[StoredFile], regions: Sequence[str]) -> list[Document]:
+    read = {page.file.id for page in store.pages(files[0].folder)} if files else set()
+    documents = [document(store, file, regions) for file in files if file.id in read]
+    if not documents:
+        raise InputError(message("no page has been read yet"))
+    if regions and not any(page.lines for whole in documents for page in whole.pages):
+        raise InputError(message("there is no text in regions of the chosen types"))
+    return documents

@@ -1,0 +1,54 @@
+"""Which model reads a folder, and the readers that the app keeps loaded."""
+
+import threading
+from functools import lru_cache
+from pathlib import Path
+
+from htr_tf.models import AUTO, DEFAULT_MODEL, Model, shipped_models
+from htr_tf.options import ReadingOptions
+from htr_tf.reader import Reader
+from htr_tf.recognition import RECOGNISER_KINDS
+from htr_tf.workspace.own_models import own_models
+from htr_tf.workspace.records import Folder
+from htr_tf.workspace.store import Store
+
+NO_DETECTOR = "none"
+
+_loading = threading.Lock()
+
+
+@lru_cache(1)
+def shipped_recognisers() -> dict[str, Model]:
+    models = {model.name: model for model in shipped_models() if model.manifest.kind in RECOGNISER_KINDS}
+    return {DEFAULT_MODEL: models[DEFAULT_MODEL]} | models
+
+
+def recognisers(store: Store) -> dict[str, Model]:
+    return shipped_recognisers() | {own.model.name: own.model for own in own_models(store)}
+
+
+def options_of(store: Store, folder: Folder, page_model: str = "") -> ReadingOptions:
+    """`page_model` stands in for the automatic choice, which a line alone would often get wrong."""
+    models = recognisers(store)
+    model = models.get(folder.model) or models.get(page_model)  # the folder's may have been deleted
+    if model and model.manifest.kind == "letters":
+        return ReadingOptions(model.folder)
+    name = model.folder if model else AUTO
+    if folder.detector == NO_DETECTOR:
+        return ReadingOptions(name, unit="line")
+    return ReadingOptions(name, detector=folder.detector, segmenter=folder.segmenter)
+
+
+def choice_mark(options: ReadingOptions) -> str:
+    """Begins the name of each reading. Unlike the fingerprint that ends it, it is known without a model."""
+    return f"{Path(options.model).name} {options.unit} {options.detector} {options.segmenter} "
+
+
+def reader_for(options: ReadingOptions) -> Reader:
+    with _loading:
+        return _reader(options)
+
+
+@lru_cache(maxsize=4)
+def _reader(options: ReadingOptions) -> Reader:
+    return Reader(**vars(options))

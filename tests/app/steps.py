@@ -1,0 +1,104 @@
+"""What a user does in a browser tab."""
+
+import io
+import re
+
+from PIL import Image
+from playwright.sync_api import expect
+
+from htr_tf.bundle import SAMPLES
+
+SAMPLE = SAMPLES / "notebook.jpg"
+TRUTH = (SAMPLES / "notebook.txt").read_text(encoding="utf-8").splitlines()
+PHONE = {"viewport": {"width": 390, "height": 780}, "is_mobile": True, "has_touch": True}
+AWKWARD = "<img src=x> *a* :smile: $b$"
+
+
+def named(name):
+    """Streamlit puts an icon's name before a label."""
+    return re.compile(rf"^(\w+ icon )?{re.escape(name)}( ▾)?$")
+
+
+def press(within, name):
+    within.get_by_role("button", name=named(name)).click()
+
+
+def follow(within, name):
+    within.get_by_role("link", name=named(name)).first.click()
+
+
+def choose(tab, label, option):
+    tab.get_by_role("combobox", name=label).click()
+    tab.get_by_role("option", name=option).first.click()
+
+
+def unfold(tab, name):
+    tab.locator("summary:visible").filter(has_text=re.compile(rf"{re.escape(name)}$")).last.click()
+
+
+def from_menu(tab, menu, item):
+    unfold(tab, menu)
+    press(tab, item)
+
+
+def rows_of(tab):
+    rows = tab.locator(".row:not(.deleted) textarea")
+    rows.first.wait_for()
+    return rows
+
+
+def texts_of(tab):
+    """The editor is empty while it fetches a page's lines."""
+    while not (texts := rows_of(tab).evaluate_all("rows => rows.map(row => row.value)")):
+        rows_of(tab).first.wait_for()
+    return texts
+
+
+def saved(tab):
+    """Waits until nothing is on its way to the server."""
+    expect(tab.locator(".dock .status")).not_to_have_text(re.compile("…"))
+
+
+def download(tab, label):
+    with tab.expect_download() as started:
+        follow(tab, label)
+    return started.value.suggested_filename, started.value.path().read_bytes()
+
+
+def drag(tab, start, end):
+    tab.mouse.move(*start)
+    tab.mouse.down()
+    tab.mouse.move(*end, steps=3)
+    tab.mouse.up()
+    saved(tab)
+
+
+def hand_over(tab, *files):
+    """Each is a name and a content."""
+    chosen = [
+        {"name": name, "mimeType": "application/octet-stream", "buffer": content} for name, content in files
+    ]
+    tab.locator(".uploader input").set_input_files(chosen)
+
+
+def encoded(image, kind="JPEG", **options):
+    image.save(content := io.BytesIO(), kind, **options)
+    return content.getvalue()
+
+
+def sample_lines(first, last):
+    """Some of the sample's lines, counted from 0, on a page of their own."""
+    page = Image.open(SAMPLE).convert("RGB")
+    top, pitch = 0.105 * page.height, 0.133 * page.height
+    strip = page.crop((0, round(top + first * pitch), page.width, round(top + (last + 1) * pitch)))
+    paper = Image.new("RGB", (page.width, strip.height + 120), page.getpixel((page.width // 2, 20)))
+    paper.paste(strip, (0, 60))
+    return paper
+
+
+def latin_words(text):
+    """Those that stay as they are in any language are left out."""
+    names = "htr tf jpg PDF Word Excel ZIP ALTO PAGE TEI XML JSON CSV"
+    names += " Transkribus EAST Enter Tab English host shared"
+    words = set(re.findall("[A-Za-z]{2,}", text)) - set(names.split())
+    return {word for word in words if not word.endswith("Zone")}

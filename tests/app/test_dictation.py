@@ -1,0 +1,60 @@
+"""A class's dictation in Chromium, by touch."""
+
+import io
+
+import openpyxl
+import pytest
+from playwright.sync_api import expect
+
+from htr_tf.ui.language import texts
+from tests.app.steps import PHONE, TRUTH, download, follow, latin_words
+
+# The sample page has бардық and айтты, so against this text its writer has made two mistakes.
+DICTATED = " ".join(TRUTH).replace("бардық", "бардым").replace("айтты", "айтды")
+
+
+@pytest.mark.parametrize("code", ["kk", "ru", "en"])
+def test_a_dictation_is_checked_judged_and_handed_back(teacher, code):
+    def _(text, **values):
+        return texts(code).get(text, text).format(**values)
+
+    files = teacher.stock("Айгерім.jpg", "Дәурен.jpg")
+    tab = teacher.open(f"dictation?folder={files[0].folder}", locale=code, **PHONE)
+    check = tab.get_by_role("button", name=_("Check the pages"))
+    check.tap()
+    expect(tab.get_by_role("alert")).to_be_visible()
+    tab.get_by_label(_("The text that you dictated")).fill(DICTATED)
+    check.tap()
+    expect(tab.get_by_text(_("Pages checked: {checked} of {count}", checked=2, count=2))).to_be_visible()
+    expect(tab.locator(".card-title")).to_have_text(["Айгерім", "Дәурен"])
+
+    follow(tab, _("Open"))
+    rows = {
+        word: tab.locator("[class*=st-key-difference]").filter(has_text=f"→ {word}")
+        for word in ("бардым", "айтды")
+    }
+    expect(rows["бардым"]).to_contain_text("бардық")
+    rows["бардым"].scroll_into_view_if_needed()
+    for picture in (tab.locator(".marked"), rows["бардым"].locator("img")):
+        expect(picture).not_to_have_js_property("naturalWidth", 0)
+    for word, verdict, state in (("айтды", "No mistake", "dismissed"), ("бардым", "Mistake", "counts")):
+        button = rows[word].get_by_role("button", name=_(verdict), exact=True)
+        button.scroll_into_view_if_needed()
+        place = button.bounding_box()
+        button.tap()
+        expect(rows[word].locator(f".difference.{state}")).to_be_visible()
+        assert button.bounding_box() == place
+    follow(tab, _("Next page"))
+    expect(tab.locator(".difference.dismissed")).to_have_count(0)
+    rows["бардым"].get_by_role("button", name=_("Mistake"), exact=True).tap()
+    expect(rows["бардым"].locator(".counts")).to_be_visible()
+
+    follow(tab, _("Class"))
+    expect(tab.locator(".plain-table tr").nth(1).locator("td").last).to_have_text("2")
+    expect(tab.locator(".plain-table tr").nth(1)).to_contain_text("бардым")
+    book = openpyxl.load_workbook(io.BytesIO(download(tab, _("The class's mistakes, for Excel"))[1]))
+    cells = " ".join(str(cell) for sheet in book for row in sheet.values for cell in row if cell)
+    assert "Дәурен" in cells and "бардым" in cells
+    assert bool(latin_words(cells)) == (code == "en")
+    sheets = download(tab, _("A sheet to print for each pupil"))[1].decode()
+    assert "Айгерім" in sheets and "айтды" not in sheets.partition("Дәурен")[0].split("<table")[-1]
