@@ -7,11 +7,15 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from msgspec.structs import replace
 
+from benchmarks import confidence
 from htr_tf import Reader
 from htr_tf.corpora import open_corpus
 from htr_tf.evaluation import error_rates
 from htr_tf.models import Model, load_model
+from htr_tf.recognition.ctc import CtcRecogniser
+from htr_tf.recognition.inputs import framed
 from training.synthesis.composed_pages import composed_lines, composed_pages
 from training.synthesis.composed_sets import COUNT, SCRIPTS, ComposedWords, frozen_words, validation_words
 
@@ -27,10 +31,10 @@ def report(title: str, reader: Reader, images: Sequence[np.ndarray], truths: Seq
     right = np.mean([text == truth for text, truth in zip(texts, truths, strict=True)])
     margin = 1.96 * np.sqrt(right * (1 - right) / len(texts))
     cer = error_rates(truths, texts).cer
-    confidence = np.mean([reading.confidence for reading in readings])
+    mean = np.mean([reading.confidence for reading in readings])
     print(
         f"{title}: {right:.1%} ± {margin:.1%} of {len(texts)} right, "
-        f"CER {cer:.1%}, mean confidence {confidence:.1%}, {milliseconds:.0f} ms each",
+        f"CER {cer:.1%}, mean confidence {mean:.1%}, {milliseconds:.0f} ms each",
         flush=True,
     )
 
@@ -67,6 +71,24 @@ def measure_network(model: Model, words: ComposedWords) -> None:
         )
 
 
+def measure_confidence(model: Model, words: ComposedWords, fit: bool) -> None:
+    """Fits on every other word, and reports the rest. The validation words are too easy to fit on."""
+
+    def judged(recogniser: CtcRecogniser, some: ComposedWords) -> confidence.Judged:
+        """Alone and in lines, since a word's neighbours count too."""
+        crops = [*zip(some.images, some.texts, strict=True), *composed_lines(some)]
+        return [word for crop, text in crops for word in confidence.judged(recogniser, [framed(crop)], text)]
+
+    manifest = model.manifest
+    tuned, others = (ComposedWords(words.images[at::2], words.texts[at::2], []) for at in (0, 1))
+    for decoder, field in confidence.FIELDS.items():
+        recogniser = CtcRecogniser(model, decoder)
+        if fit:
+            manifest = replace(manifest, **{field: confidence.fitted(judged(recogniser, tuned))})
+            manifest.write(model.folder)
+        print(f"{decoder}: {confidence.report(judged(recogniser, others), getattr(manifest, field))}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
@@ -75,10 +97,15 @@ def main() -> None:
     add("--model", nargs="+", metavar="NAME|DIR", help="default: the script's three shipped models")
     add("--split", choices=["test", "validation"], default="test")
     add("--words", type=int, default=COUNT, metavar="N", help="read only the first N words")
+    add("--confidence", action="store_true", help="measure only the word model's calibration")
+    add("--fit", action="store_true", help="with it, first fit the calibration in model.json")
     arguments = parser.parse_args()
     data, script, split = arguments.data, arguments.script, arguments.split
     words = (frozen_words if split == "test" else validation_words)(data, script)
     words = ComposedWords(words.images[: arguments.words], words.texts[: arguments.words], words.word_list)
+    if arguments.confidence:
+        measure_confidence(load_model((arguments.model or [script])[0]), words, arguments.fit)
+        return
     for model in map(load_model, arguments.model or [f"{script}-hmm", f"{script}-letters", script]):
         print(model.name)
         if model.manifest.kind == "words":

@@ -118,7 +118,7 @@ def test_another_text_is_not_marked_as_mistakes(check, reader):
         check("Ранним утром мы пошли в лес, где росла берёза."),
         other.check(np.full((300, 400, 3), 255, np.uint8)),
     ):
-        assert page.differences == [] and page.warnings[-1].kind == "not the dictation"
+        assert page.differences == [] and page.warnings[-1].kind == "not_the_dictation"
 
 
 def test_a_pupils_second_page_does_not_leave_out_the_first(reader, image):

@@ -64,14 +64,14 @@ class Dictation:
         found = sum(stretch.word is not None for stretch in stretches)
         if found <= LEAST_FOUND * min(len(self._words), len(stretches)):
             said = message("the dictated text was not found on this page, so it was not checked")
-            page.warnings.append(PageWarning("not the dictation", said))
+            page.warnings.append(PageWarning("not_the_dictation", said))
             return page
         pair_leftovers(stretches, ink, self._words, letters)
         comparison = _Comparison(self._words, ink, letters, stretches)
         page.differences, page.covers = comparison.differences(), comparison.covers
         if unknown := [word.text for word in self._words if not letters.knows(letters.fold(word.text))]:
             said = message("the model lacks letters of these words: {words}", words=" ".join(unknown[:10]))
-            page.warnings.append(PageWarning("unknown letters", said))
+            page.warnings.append(PageWarning("unknown_letters", said))
         return page
 
 

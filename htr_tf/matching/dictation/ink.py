@@ -78,7 +78,8 @@ class PageInk:
             views = [_viewed(crop, *view) for view in VIEWS]
             outputs = recogniser.probabilities(views)
             lines.append(InkedLine(strip, crop, outputs, list(map(recogniser.edges, views, outputs))))
-        return cls(lines, recogniser.alphabet, segmentation.frame, list(segmentation.warnings))
+        warnings = [one for one in segmentation.warnings if one.kind != "struck_out"]  # as pupils should
+        return cls(lines, recogniser.alphabet, segmentation.frame, warnings)
 
 
 def _without_red(image: np.ndarray) -> np.ndarray:
