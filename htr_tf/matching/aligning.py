@@ -47,7 +47,9 @@ def align(pipeline: Pipeline, images: Iterable[np.ndarray], text: str) -> Alignm
     recognisers = [pipeline.recogniser_for(segmentation) for segmentation in segmentations]
     recogniser = max(recognisers, key=recognisers.count)
     if not isinstance(recogniser, CtcRecogniser):
-        raise UsageError("aligning needs a model of words, not one of letters or a hidden Markov model")
+        raise UsageError(
+            message("aligning needs a model of words, not one of letters or a hidden Markov model")
+        )
     strips = [strip for segmentation in segmentations for strip in segmentation.strips]
     crops = [to_grey(crop) for segmentation in segmentations for crop in segmentation.crops()]
     outputs = recogniser.probabilities(crops)

@@ -27,13 +27,12 @@ def page_title(page: PageSummary) -> str:
 def state_note(file: StoredFile) -> str:
     if file.state == "reading" and file.page_count > 1:
         return _("Reading page {number} of {count}", number=file.pages_done + 1, count=file.page_count)
-    subject = f"{file.name}, page 1: " if file.page_count == 1 else f"{file.name}: "
     return {
         "waiting": _("Waiting to be read"),
         "reading": _("Being read"),
         "read": _("Read"),
         "stopped": _("Stopped before it was read"),
-        "failed": _("Failed: {cause}", cause=translate(file.problem.removeprefix(subject))),
+        "failed": _("Failed: {cause}", cause=translate(file.problem.removeprefix(f"{file.name}: "))),
     }[file.state]
 
 

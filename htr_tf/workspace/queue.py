@@ -97,10 +97,11 @@ class ReadingQueue:
             self._store.set_state(file.id, "failed" if problem else "read", ["reading"], problem=problem)
 
     def _read(self, file: StoredFile) -> str:
-        """Returns why the first page that failed did so. The others are read all the same."""
+        """Returns which pages failed and why the first did. The others are read all the same."""
         store, folder = self._store, self._store.folder(file.folder)
         options, path = options_of(store, folder), store.upload_path(file)
-        reader, problem = GuardedReader(self._workers, options, threads=None), ""
+        reader = GuardedReader(self._workers, options, threads=None)
+        failures: dict[int, str] = {}
         count = reader.count_pages(path, file.name, self._interrupt)
         reading = choice_mark(options) + reader.fingerprint
         done = {
@@ -114,7 +115,7 @@ class ReadingQueue:
                 page = store.earlier_reading(file.id, number, reading)
                 page = page or reader.read_page(path, file.name, number, stop=self._interrupt)
                 if page.failure:
-                    problem = problem or page.failure
+                    failures[number] = page.failure
                     continue
                 self._advance(file, model=page.model)
                 store.save_reading(file.id, number, reading, page)
@@ -122,7 +123,11 @@ class ReadingQueue:
                 draw(store, file, number)
             if folder.dictation:
                 check_page(store, folder, file, number)
-        return problem
+        cause = next(iter(failures.values()), "")
+        if cause and count > 1:
+            numbers = ", ".join(map(str, failures))
+            return message("{name}, page {page}: {cause}", name=file.name, page=numbers, cause=cause)
+        return cause
 
     def _advance(
         self, file: StoredFile, when: tuple[State, ...] = ("reading",), **columns: str | int

@@ -8,7 +8,6 @@ import subprocess
 import sys
 import time
 from contextlib import closing
-from copy import deepcopy
 
 import httpx
 import pytest
@@ -54,8 +53,8 @@ PATIENCE_SECONDS = int(
 class Server:
     """The real app in a process of its own, started in a folder that is not the checkout."""
 
-    def __init__(self, folder, command):
-        self.folder, self.data, self.log = folder, folder / "data", folder / "log"
+    def __init__(self, folder, command, data):
+        self.folder, self.data, self.log = folder, data or folder / "data", folder / "log"
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
         self.url = f"http://127.0.0.1:{self.port}/"
@@ -110,8 +109,8 @@ class Server:
 def serve(tmp_path_factory):
     """`with serve(*options of htr-tf app) as server`"""
 
-    def start(*options, command=("htr_tf", "app", "--port={port}", "--no-browser")):
-        return closing(Server(tmp_path_factory.mktemp("server"), [*command, *options]))
+    def start(*options, command=("htr_tf", "app", "--port={port}", "--no-browser"), data=None):
+        return closing(Server(tmp_path_factory.mktemp("server"), [*command, *options], data))
 
     return start
 
@@ -169,9 +168,14 @@ def server(serve):
 
 
 @pytest.fixture(scope="session")
-def sample_page():
+def reader():
+    return Reader()
+
+
+@pytest.fixture(scope="session")
+def sample_page(reader):
     """As read, with the same doubts whichever model ships: the second word of the first three lines."""
-    page = Reader().read(SAMPLE).pages[0]
+    page = reader.read(SAMPLE).pages[0]
     for word in page.words:
         word.confidence, word.alternatives = 0.9, [f"{word.text}ға"]
     for line in page.lines[:3]:
@@ -182,7 +186,8 @@ def sample_page():
 class Teacher:
     """A visitor of the shared server, whose store the test can fill and look into."""
 
-    def __init__(self, server, visit, page):
+    def __init__(self, server, visit, page, reader):
+        self._reading = choice_mark(ReadingOptions()) + reader.fingerprint
         self._server, self._visit, self.page, self._cookie = server, visit, page, secrets.token_hex(32)
         self.store = Store(server.data, hashlib.sha256(self._cookie.encode()).hexdigest()[:32])
 
@@ -195,22 +200,21 @@ class Teacher:
         for name in names or ["дәптер.jpg"]:
             content = io.BytesIO(SAMPLE.read_bytes() + secrets.token_bytes(8))
             files.append(file := self.store.add(folder, name, content))
-            self.read(file, page or self.page)
+            self.store.save_reading(file.id, 1, self._reading, page or self.page)
             self.store.set_state(file.id, "read", page_count=1)
         return files
 
     def read(self, file, page):
-        self.store.save_reading(
-            file.id, 1, choice_mark(ReadingOptions()) + secrets.token_hex(4), deepcopy(page)
-        )
+        """Again, as if with another model."""
+        self.store.save_reading(file.id, 1, self._reading + secrets.token_hex(4), page)
 
     def texts(self, file):
         return [line.text for line in self.store.sheet(file.id, 1).page.lines]
 
 
 @pytest.fixture
-def teacher(server, visit, sample_page):
-    return Teacher(server, visit, sample_page)
+def teacher(server, visit, sample_page, reader):
+    return Teacher(server, visit, sample_page, reader)
 
 
 @pytest.fixture(scope="session")

@@ -6,6 +6,7 @@ from contextlib import closing
 
 import msgspec
 import pytest
+from playwright.sync_api import expect
 
 from htr_tf import Page, formats
 from htr_tf.models import AUTO
@@ -13,6 +14,7 @@ from htr_tf.workspace.exports import document
 from htr_tf.workspace.readers import options_of
 from htr_tf.workspace.retraining.outcomes import last_outcome
 from htr_tf.workspace.store import DATABASE_FILE, Store
+from tests.app.steps import follow, rows_of, saved, texts_of
 
 
 @pytest.fixture
@@ -61,3 +63,17 @@ def test_choices_readings_and_the_last_training_come_along_and_editing_goes_on(c
         assert [line.text for line in store.sheet(page.file.id, 1).confirmed_lines] == confirmed
     store.delete_folder(folder.id)
     assert (store.folders(), list(path.glob("uploads/*"))) == ([], [])
+
+
+def test_the_app_opens_it_as_one_folder_in_which_she_goes_on_typing(copy_of, serve, visit):
+    path = copy_of("one-user")
+    before = formats.load(next(path.glob("expected/local-e06c*")))
+    with serve(data=path) as server:
+        tab = visit(server.url)
+        follow(tab, "Open")
+        expect(tab.locator(".card-title")).to_have_count(6)
+        follow(tab, "Open")
+        assert texts_of(tab) == [line.text for line in before.pages[0].lines]
+        rows_of(tab).first.fill("жаңа")
+        saved(tab)
+    assert Store(path).pages()[0].text.startswith("жаңа\n")

@@ -1,11 +1,8 @@
 """Runs that go well are in test_teaching.py."""
 
-import subprocess
-import sys
 import threading
 
 import numpy as np
-import psutil
 import pytest
 
 from htr_tf.errors import UsageError
@@ -62,22 +59,6 @@ def test_one_run_at_a_time_and_a_stopped_one_leaves_nothing(tmp_path):
     assert last_outcome(theirs, run.folder_id) is None
     assert not list(tmp_path.rglob("*.gt.txt"))
     start(theirs, [LINE]).stop()
-
-
-def test_a_trainer_ends_with_its_app_even_if_that_is_killed():
-    app = """
-import subprocess, sys
-trainer = [sys.executable, "-c", "import os, time; print(os.getpid(), flush=True); time.sleep(600)"]
-tether = [sys.executable, "-m", "htr_tf.workspace.retraining.tether"]
-tied = subprocess.Popen([*tether, *trainer], stdin=subprocess.PIPE)
-input()
-"""
-    with subprocess.Popen(
-        [sys.executable, "-c", app], stdin=subprocess.PIPE, stdout=subprocess.PIPE
-    ) as process:
-        trainer = psutil.Process(int(process.stdout.readline()))
-        process.kill()
-        trainer.wait(60)
 
 
 def test_the_trainer_s_refusal_reaches_the_user_in_one_line(tmp_path):

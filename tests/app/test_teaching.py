@@ -6,6 +6,7 @@ import zipfile
 
 import docx
 import numpy as np
+import psutil
 import pypdfium2
 from lxml import etree
 from PIL import Image
@@ -113,3 +114,21 @@ def test_one_page_cannot_teach_its_hand_but_the_lines_that_would_are_shown(teach
     saved(tab)
     tab.get_by_role("link", name="Назад").tap()
     expect(tab.locator(".found").first).to_contain_text("✓")
+
+
+def test_a_trainer_ends_with_its_app_and_she_is_told(teacher, server):
+    [file] = teacher.stock()
+    with teacher.store.editing(file.id, 1) as sheet:
+        for line in teacher.page.lines:
+            sheet.confirm(line.id, line.text)
+    tab = teacher.open(f"teach?folder={file.folder}")
+    press(tab, "Train on my lines")
+    expect(tab.get_by_role("progressbar")).to_be_visible()
+    app, trainers = psutil.Process(server.process.pid), []
+    while len(trainers) < 2:  # the trainer, and what ties it to the app
+        tab.wait_for_timeout(100)
+        trainers = [child for child in app.children(recursive=True) if "training.train" in child.cmdline()]
+    server.kill()
+    server.start()
+    assert psutil.wait_procs(trainers, timeout=60)[1] == []
+    expect(tab.get_by_text("the app was shut down before it finished")).to_be_visible()

@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont, features
 
 from htr_tf.document import Document, Page
-from htr_tf.errors import UsageError
+from htr_tf.errors import UsageError, message
 from htr_tf.geometry.strips import line_crop
 from htr_tf.images import open_pages
 from htr_tf.models import Model
@@ -25,15 +25,22 @@ def template_font(text: str) -> ImageFont.FreeTypeFont:
     """A font for the text's script, or a UsageError that says what to install."""
     script = script_of(text)
     if script is None:
-        raise UsageError(f"printed templates are for {' and '.join(FONTS)} text")
+        raise UsageError(message("printed templates are for Kannada and Tamil text"))
     if not features.check("raqm"):  # without it, vowel signs are drawn in the wrong places
-        raise UsageError(f"Pillow cannot shape {script} without FriBiDi; install it (Debian: libfribidi0)")
+        raise UsageError(
+            message(
+                "Pillow cannot shape {script} without FriBiDi; install it (Debian: libfribidi0)",
+                script=script,
+            )
+        )
     for name in FONTS[script]:
         try:
             return ImageFont.truetype(name, ROW * 0.55, layout_engine=ImageFont.Layout.RAQM)
         except OSError:
             continue
-    raise UsageError(f"no {script} font found; install Noto Sans {script} (Debian: fonts-noto-core)")
+    raise UsageError(
+        message("no {script} font found; install Noto Sans {script} (Debian: fonts-noto-core)", script=script)
+    )
 
 
 def template_files(document: Document, model: Model) -> dict[str, bytes]:
