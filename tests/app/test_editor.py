@@ -268,6 +268,10 @@ def test_on_a_phone_a_tap_takes_the_word_under_it_and_nothing_moves(teacher):
     saved(tab)
     assert len(teacher.store.sheet(file.id, 1).confirmed_lines) == len(TRUTH)
 
+    tab.set_viewport_size({"width": 390, "height": 300})  # what a keyboard leaves
+    rows.last.evaluate("box => box.scrollIntoView({block: 'end'})")
+    expect(tab.locator(".dock")).to_be_in_viewport(ratio=1)
+
 
 def test_a_transcription_is_pasted_or_opened_and_laid_over_the_lines(teacher):
     page = deepcopy(teacher.page)
