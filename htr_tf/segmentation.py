@@ -1,6 +1,6 @@
 """A page's lines before they are read."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from typing import Self
@@ -12,7 +12,7 @@ from htr_tf.assembly import ReadLine, assemble_page, fill_line, is_writing, with
 from htr_tf.document import Page, PageWarning
 from htr_tf.geometry.blocks import MAIN, Block
 from htr_tf.geometry.blots import Blots
-from htr_tf.geometry.boxes import CurvePiece, Initial
+from htr_tf.geometry.boxes import CurvePiece, Initial, WordBox
 from htr_tf.geometry.frames import Frame
 from htr_tf.geometry.pixels import covered, whitened
 from htr_tf.geometry.strips import Strip
@@ -48,18 +48,13 @@ class Segmentation:
     def of_blocks(cls, blocks: list[Block], page: np.ndarray, prepared: PreparedPage) -> Self:
         """`page` is the prepared one without its tables' rules."""
         initials = [box.corners for box in prepared.boxes if isinstance(box, Initial)]
-        plain = whitened(page, covered(page, initials)) if initials else page
-        lines = []
+        others: dict[type, np.ndarray] = {CurvePiece: prepared.rings.picture}
+        if initials:
+            mask = covered(page, initials)
+            others[Initial], page = whitened(page, ~mask), whitened(page, mask)
+        lines: list[CutLine] = []
         for place, block in enumerate(blocks):
-            columns = {line[0]: (place, cell.column) for cell in block.cells for line in cell.lines}
-            for line in block.lines:
-                strip = Strip.along_words(line)
-                if isinstance(line[0], Initial):
-                    picture = whitened(page, ~covered(page, initials))
-                else:
-                    picture = prepared.rings.picture if isinstance(line[0], CurvePiece) else plain
-                    strip = strip if block.cells else strip.with_closing_mark(picture)
-                lines.append(CutLine(strip, strip.cut(picture), columns.get(line[0])))
+            lines += _cut_table(block, page, place) if block.cells else _cut_text(block, page, others)
         return cls(prepared.frame, lines, prepared.model, prepared.warnings, blocks, prepared.blots)
 
     @classmethod
@@ -125,3 +120,31 @@ class Segmentation:
         outlines = [line.strip.polygon for lines in read.values() for line in lines]
         outlines += [block.polygon for block in read if block.is_picture and block.polygon is not None]
         return [doubts.unread_ink(self.frame.polygon(area)) for area in self.blots.writing_beyond(outlines)]
+
+
+def _cut_text(block: Block, page: np.ndarray, others: Mapping[type, np.ndarray]) -> Iterator[CutLine]:
+    """`others` has the pictures that some kinds of line are cut from."""
+    strips = list(map(Strip.along_words, block.lines))
+    for place, strip in enumerate(strips):
+        if (kind := type(strip.boxes[0])) in others:
+            yield CutLine(strip, strip.cut(others[kind]))
+            continue
+        whole = strip.with_closing_mark(page).with_whole_ends(page)
+        crop = whole.cut(page)
+        near = strips[max(place - 1, 0) : place + 2]
+        crop[strip.among([other for other in near if other.length > strip.length / 2], len(crop))] = 255
+        yield CutLine(whole, crop)
+
+
+def _cut_table(table: Block, page: np.ndarray, place: int) -> Iterator[CutLine]:
+    """A lone figure does not show the size of its line, so it takes that of its column."""
+    entries = [(cell, Strip.along_words(line)) for cell in table.cells for line in cell.lines]
+    sizes = {
+        column: np.quantile([(s.ascent, s.descent) for cell, s in entries if cell.column == column], 0.6, axis=0)
+        for column in {cell.column for cell, _ in entries}
+    }
+    for cell, own in entries:
+        strip = own.at_least(*sizes[cell.column]).with_whole_ends(page)
+        crop = strip.cut(page)
+        crop[:, strip.beyond(cell.polygon, crop.shape[1])] = 255
+        yield CutLine(strip, crop, (place, cell.column))

@@ -6,25 +6,30 @@ import shapely
 
 from htr_tf.detection.east import EastDetector
 from htr_tf.geometry.blots import Blots, Row
-from htr_tf.geometry.boxes import WordBox, shifted, text_height, text_score
+from htr_tf.geometry.boxes import WordBox, shifted, text_score
+from htr_tf.geometry.pixels import covered, whitened
 
 BOX_HEIGHT = 1.5  # of a word, in the heights of its blots
 OTHER_SIZE = 1.5  # a smaller difference is none to the detector
-SURE = 0.8  # the detector's score
+SURE, CERTAIN = 0.8, 0.9  # the detector's score
 TRIED_ROWS = 2  # before all rows of a size are searched
 
 
 def with_other_sizes(boxes: list[WordBox], page: np.ndarray, east: EastDetector) -> list[WordBox]:
     blots = Blots(page, boxes)
     fitting = _without_paragraphs(boxes, blots)
-    usual = text_height(fitting) if fitting else 0.0
+    usual = float(np.median([box.height for box in fitting])) if fitting else 0.0
+    fitting = [box for box in fitting if box.score > CERTAIN or box.height < 1.8 * usual]
+    rest = None
     for rows in blots.rows(blots.within([box.corners for box in fitting]) < 0.6):
         height = BOX_HEIGHT * float(np.median([row.size for row in rows]))
         if usual / OTHER_SIZE < height < usual * OTHER_SIZE:
             continue
+        if rest is None:
+            rest = whitened(page, covered(page, [box.corners for box in fitting if box.score > CERTAIN]))
         longest = sorted(rows, key=lambda row: -len(row.members))[:TRIED_ROWS]
-        if len(rows) <= TRIED_ROWS or any(_words_in([row], height, page, east) for row in longest):
-            boxes = _replaced(boxes, _words_in(rows, height, page, east), fitting)
+        if len(rows) <= TRIED_ROWS or any(_words_in([row], height, rest, east) for row in longest):
+            boxes = _replaced(boxes, _words_in(rows, height, rest, east), fitting)
     return boxes
 
 
@@ -43,7 +48,7 @@ def _without_paragraphs(boxes: list[WordBox], blots: Blots) -> list[WordBox]:
 
 def _words_in(rows: list[Row], height: float, page: np.ndarray, east: EastDetector) -> list[WordBox]:
     """On a picture of these rows alone. None unless the detector is sure of most."""
-    reach = np.array([-1.5, -0.4, 1.5, 0.4]) * height
+    reach = np.array([-6, -0.4, 6, 0.4]) * height
     bounds = (np.array([row.bounds for row in rows]) + reach).clip(0).astype(int)
     (left, top), (right, bottom) = bounds[:, :2].min(axis=0), bounds[:, 2:].max(axis=0)
     window = page[top:bottom, left:right]
@@ -65,9 +70,12 @@ def _replaced(old: list[WordBox], new: list[WordBox], fitting: list[WordBox]) ->
     news, olds = shapely.STRtree(old_shapes).query(new_shapes, "intersects")
     shared = shapely.area(shapely.intersection(new_shapes[news], old_shapes[olds]))
     smaller = np.minimum(shapely.area(new_shapes[news]), shapely.area(old_shapes[olds]))
-    words, dropped = set(fitting), set()
-    for first, second in np.transpose([olds, news])[shared > 0.4 * smaller].tolist():
-        was, now = old[first], new[second]
-        is_better = was not in words or (now.score > SURE and now.width > 1.3 * was.width)
-        dropped.add(was if is_better else now)
+    pairs = [(old[was], new[now]) for was, now in np.transpose([olds, news])[shared > 0.4 * smaller].tolist()]
+    words = set(fitting)
+    worse = {now for was, now in pairs if was in words and not _is_better(now, was)}
+    dropped = worse | {was for was, now in pairs if now not in worse}
     return [box for box in old + new if box not in dropped]
+
+
+def _is_better(now: WordBox, was: WordBox) -> bool:
+    return now.width > 1.3 * was.width and now.score > max(SURE, was.score - 0.03)

@@ -9,10 +9,12 @@ from htr_tf.geometry.pixels import covered, whitened
 
 X_HEIGHT = 12  # pixels, in the picture of a word
 ROWS, BEYOND = 3 * X_HEIGHT, 3 * X_HEIGHT
+CORE = np.s_[X_HEIGHT : 2 * X_HEIGHT, BEYOND:-BEYOND]
+INKED = 0.45  # of the word's darkest
 LEAST_LENGTH = 3  # x-heights
 MOST_STRUCK = 0.3  # of a page's writing; more is its ruling, or the headline of its script
 SLOPES = np.linspace(-0.06, 0.06, 9)
-LEVELS = np.arange(-7, 4)  # from the middle of the small letters; an underline lies lower
+LEVELS = np.arange(-7, 3)  # from the middle of the small letters; an underline lies lower
 
 
 def lift_struck(
@@ -21,17 +23,20 @@ def lift_struck(
     """The words that stand, those that do not, and the page without those."""
     if not boxes:
         return [], [], page
-    standing, struck = [], []
     green, height = cv2.extractChannel(page, 1), text_height(boxes)
-    unboxed = _unboxed(boxes, blots, height)
-    for box in boxes + unboxed:
-        is_word = box.width > max(LEAST_LENGTH * box.x_height, 1.2 * height) and box.height > 0.4 * height
-        if is_word and box.chance > 0.5 and (span := _span(box, green, darkness(box, page))):
+    inks = {
+        box: (255 - _picture(box, green)) / np.float32(max(darkness(box, page), 1))
+        for box in boxes + _unboxed(boxes, blots, height)
+        if box.width > max(LEAST_LENGTH * box.x_height, 1.2 * height) and box.height > 0.45 * height and box.chance > 0.5
+    }
+    usual = float(np.median([np.mean(ink[CORE] > INKED) for ink in inks.values()] or [0]))
+    spans = {box: (0, 1) if _is_scribble(ink, usual) else _struck_span(ink) for box, ink in inks.items()}
+    standing, struck = [box for box in boxes if not spans.get(box)], []
+    for box, span in spans.items():
+        if span:
             struck.append(cut(box, *span))
             rests = cut(box, 0, span[0]), cut(box, span[1], 1)
             standing += [rest for rest in rests if rest.width > 1.5 * box.x_height]
-        elif box not in unboxed:
-            standing.append(box)
     if not 0 < sum(box.width for box in struck) < MOST_STRUCK * sum(box.width for box in boxes):
         return boxes, [], page
     gone = covered(page, [cut(box, -0.03, 1.03).corners for box in struck])
@@ -45,17 +50,13 @@ def _unboxed(boxes: list[WordBox], blots: Blots, height: float) -> list[WordBox]
         return []
     found, x_height = [], typical(boxes, [box.x_height for box in boxes])
     (first, _), (last, _) = np.sort([box.centre for box in boxes], axis=0)[[0, -1]]
+    is_word &= blots.fills < 0.7
     is_word &= (blots.bounds[:, 2] > first) & (blots.lefts < last)  # not the binding
     for blot in np.flatnonzero(is_word & (blots.within([box.corners for box in boxes]) < 0.3)):
         left, top, right, bottom = blots.bounds[blot]
         y = top + np.nonzero(blots.labels[top:bottom, left:right] == blot)[0].mean()
         found.append(WordBox(np.array([left, y]), np.array([right, y]), y - top, bottom - y, x_height))
     return found
-
-
-def _span(box: WordBox, green: np.ndarray, darkest: float) -> tuple[float, float] | None:
-    ink = (255 - _picture(box, green)) / np.float32(max(darkest, 1))
-    return (0, 1) if _is_scribble(ink) else _struck_span(ink)
 
 
 def _picture(box: WordBox, green: np.ndarray) -> np.ndarray:
@@ -74,20 +75,19 @@ def _picture(box: WordBox, green: np.ndarray) -> np.ndarray:
     return cv2.addWeighted(fine[::2], 0.5, fine[1::2], 0.5, 0)
 
 
-def _is_scribble(ink: np.ndarray) -> bool:
-    """Letters are mostly upright strokes, however bold. A scribble runs along the line."""
-    core = ink[X_HEIGHT : 2 * X_HEIGHT, BEYOND:-BEYOND]
-    down, across = (np.abs(np.diff(core, axis=axis)).mean() for axis in (0, 1))
-    return bool(np.mean(core > 0.45) > 0.55 and down > 1.15 * across)
+def _is_scribble(ink: np.ndarray, usual: float) -> bool:
+    """It fills its word far more than the hand's letters do, and runs along the line."""
+    down, across = (np.abs(np.diff(ink[CORE], axis=axis)).mean() for axis in (0, 1))
+    return bool(np.mean(ink[CORE] > INKED) > max(0.45, 1.6 * usual) and down > 1.25 * across)
 
 
 def _struck_span(depth: np.ndarray) -> tuple[float, float] | None:
     """Where one straight stroke runs through whole words, in fractions of the box."""
-    ink = depth > 0.45
+    ink = depth > INKED
     xs, length = np.arange(ink.shape[1]), ink.shape[1] - 2 * BEYOND
     tilts = np.outer(SLOPES, xs - xs.mean()).round().astype(int)
     ys = (ROWS // 2 + LEVELS[:, None, None] + tilts).reshape(-1, len(xs)).clip(4, ROWS - 5)
-    is_bold = ink[X_HEIGHT : 2 * X_HEIGHT, BEYOND:-BEYOND].mean() > 0.4
+    is_bold = ink[CORE].mean() > 0.4
     is_inked = (ink if is_bold else depth + np.roll(depth, 1, axis=0) > 0.5)[ys, xs]  # a thin stroke wavers
     total = is_inked.cumsum(axis=1, dtype=np.int32)
     runs = total - np.maximum.accumulate(total * (is_inked == 0), axis=1)
@@ -98,8 +98,11 @@ def _struck_span(depth: np.ndarray) -> tuple[float, float] | None:
         return None
     own = slice(BEYOND + start, BEYOND + end)
     above, below = (ink[ys[best, own] + offset, xs[own]].mean() for offset in (-3, 3))
-    # A stroke along the letters' heads ends with them, unlike a rule above the word.
-    is_through = above > 0.15 if ys[best, own].mean() > ROWS // 2 - 3 else first > 1 and last < len(xs) - 2
+    if ys[best, own].mean() > ROWS // 2 - 3:
+        is_bare = ink[ys[best, own] + np.arange(-3, 4)[:, None], xs[own]].sum(axis=0) <= 3  # between letters
+        is_through = min(above, below) > 0.22 and is_bare.mean() > 0.25
+    else:  # along the letters' heads: it ends with them, unlike a rule above the word
+        is_through = first > 1 and last < len(xs) - 2 and end - start > 5 * X_HEIGHT
     if not is_through or below < 0.15 or max(above, below) > 0.6:
         return None
     core = ink[X_HEIGHT : 2 * X_HEIGHT]

@@ -20,7 +20,7 @@ def written(boxes: Sequence[WordBox], page: np.ndarray, ground: np.ndarray) -> l
     """The boxes that may be writing, each with the chance that it is."""
     if not boxes:
         return []
-    least = [0.5 * (box.score > 0.92 and box.width > 2 * box.height) for box in boxes]  # on whatever ground
+    least = [0.8 * (box.score > 0.92 and box.width > 2 * box.height) for box in boxes]  # on whatever ground
     scored = zip(boxes, chances(features(boxes, page, ground), _weights()).clip(least).tolist(), strict=True)
     return [replace(box, chance=chance) for box, chance in scored if chance >= LEAST_CHANCE]
 

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 import shapely
 
-from htr_tf.geometry.boxes import WordBox, usual_darkness
+from htr_tf.geometry.boxes import WordBox, text_height, usual_darkness
 from htr_tf.geometry.pixels import covered, ink_depth
 
 DARK = 90  # of 255; ink on a page of faint writing counts from half of that writing's darkness
@@ -31,7 +31,7 @@ class Row:
 
 class Blots:
     def __init__(self, page: np.ndarray, boxes: Sequence[WordBox]) -> None:
-        self.depth = ink_depth(page)
+        self.depth, self._text_height = ink_depth(page), text_height(boxes) if boxes else np.inf
         self.level = float(np.clip(usual_darkness(boxes, page) / 2, 30, DARK)) if boxes else DARK
         _, self.labels, extents, _ = cv2.connectedComponentsWithStats(
             (self.depth > self.level).view(np.uint8)
@@ -79,7 +79,7 @@ class Blots:
             shapely.box(*row.bounds).buffer(row.size, join_style="mitre")
             for rows in self.rows(self.within(outlines) < 0.3)
             for row in rows
-            if row.strokes >= WORD_STROKES
+            if row.strokes >= WORD_STROKES and (len(row.members) > 3 or row.size < 2.5 * self._text_height)
         ]
         parts = shapely.get_parts(shapely.union_all(areas))
         return [shapely.get_coordinates(part.convex_hull)[:-1] for part in parts]

@@ -109,6 +109,24 @@ class Strip:
             return self
         return replace(self, baseline=np.vstack([self.baseline[:-1], self.baseline[-1] + more * forwards]))
 
+    def at_least(self, ascent: float, descent: float) -> "Strip":
+        return replace(self, ascent=max(self.ascent, ascent), descent=max(self.descent, descent))
+
+    def with_whole_ends(self, page: np.ndarray) -> "Strip":
+        """Longer where an end cuts through a letter of a cleaned page, or comes close to one."""
+        baseline, steps = self.baseline.copy(), np.arange(-0.15, 0.9, 0.03) * self.height
+        level = 255 - 0.5 * darkness(self.boxes[0], page)
+        for end, along, sign in ((0, 0.0, -1), (-1, self.length, 1)):
+            down = self._downwards(np.array(along))
+            outwards = sign * down[::-1] * (1, -1)
+            depths = np.linspace(-0.45, -0.05, 9)[:, None, None] * self.ascent
+            grid = baseline[end] + steps[:, None] * outwards + depths * down
+            x, y = np.clip(grid.round().astype(int), 0, np.array(page.shape[1::-1]) - 1).transpose(2, 0, 1)
+            is_clear = np.convolve((page[y, x, 1] < level).any(axis=0), np.ones(6), "valid") == 0
+            if is_clear.any():
+                baseline[end] += max(steps[is_clear.argmax() + 5], 0) * outwards
+        return replace(self, baseline=baseline)
+
     def cut(self, image: np.ndarray) -> np.ndarray:
         """Beyond the image's edges is paper. Small writing is enlarged here, so that it is blurred once."""
         rows = min(max(round(self.height), MIN_ROWS), MAX_ROWS)
@@ -124,6 +142,25 @@ class Strip:
         starts, steps = np.array([(feet - low).T, down.T], np.float32)
         xs, ys = starts[:, None] + steps[:, None] * depths.astype(np.float32)[:, None]
         return cv2.remap(window, xs, ys, cv2.INTER_CUBIC, borderValue=paper)
+
+    def among(self, neighbours: Sequence["Strip"], rows: int) -> np.ndarray:
+        """Which of its picture's rows lie amid the small letters of the lines above and below, or beyond."""
+        x_height = typical(self.boxes, [box.x_height for box in self.boxes])
+        depths = (np.arange(rows) + 0.5) * self.height / rows - self.ascent
+        theirs = np.zeros(rows, bool)
+        for other in neighbours:
+            along, across = self.places(other.baseline).T
+            if len(across := across[(along > 0) & (along < self.length)]) and across.max() < -x_height:
+                theirs |= depths < min(np.median(across), -1.4 * x_height)
+            elif len(across) and across.min() > x_height:
+                theirs |= depths > max(np.median(across) - x_height, 0.3 * x_height)
+        return theirs
+
+    def beyond(self, cell: np.ndarray, columns: int) -> np.ndarray:
+        """Which of its picture's columns lie outside both this outline and its own words."""
+        reach = np.concatenate([self.places(cell), *self._extents])[:, 0]
+        along = self.along((np.arange(columns) + 0.5) / columns)
+        return (along < reach.min() + 1) | (along > reach.max() - 1)
 
     def as_box(self) -> WordBox:
         """For a line whose words are unknown."""

@@ -12,7 +12,7 @@ from htr_tf.geometry.chains import chain_words
 from htr_tf.geometry.pixels import DARKEST_GRAIN
 from htr_tf.layout.order import bounds_of, reading_order, side_by_side
 from htr_tf.layout.regions import columns, order_lines
-from htr_tf.layout.zone_maps import INITIAL, Zone, decode_zones, network_input
+from htr_tf.layout.zone_maps import GRAPHIC, INITIAL, Zone, decode_zones, network_input
 from htr_tf.layout.zone_mending import mended
 from htr_tf.layout.zone_words import PICTURES, RUNNING_TEXT, share_out
 from htr_tf.models import Model
@@ -79,11 +79,12 @@ def fill_zones(zones: Sequence[Zone], boxes: list[WordBox], width: int, height: 
 
 
 def _is_on_paper(zone: Zone, page: np.ndarray) -> bool:
-    """The network takes a desk's corner or a binding for a stamp, and bare paper for anything."""
+    """The network takes a desk's corner or a binding for a picture, and bare paper for anything."""
     left, top, right, bottom = np.array(zone.shape.bounds).astype(int)
     inked = page[top : bottom + 1 : 2, left : right + 1 : 2, 1] < DARKEST_GRAIN
     clearance = min(left, top, page.shape[1] - right, len(page) - bottom) / max(page.shape)
-    if zone.type == STAMP and (clearance < 0.015 or max(inked.shape) > 3 * min(inked.shape)):
+    is_sliver = max(inked.shape) > (3 if zone.type == STAMP else 12) * min(inked.shape)
+    if zone.type in (STAMP, GRAPHIC) and (clearance < 0.015 or is_sliver):
         return False
     return bool(inked.mean() > LEAST_INK)
 

@@ -102,3 +102,45 @@ def test_paragraphs_are_kept_by_either_segmenter(each_reader):
     paper.write(85, 174, PROSE[2:3]).write(40, 210, [*PROSE[:2], PROSE[3], "өзенге бардық."])
     regions = each_reader.read(paper.tilted(3)).pages[0].regions
     assert [len(part.lines) for region in regions for part in region.paragraphs] == [4, 5]
+
+
+REGIONS = [
+    ["Аудан", "Саны", "Өсім", "Орны"],
+    ["Алматы облысы", "1367", "1580", "7010"],
+    ["Жамбыл", "2104", "9625", "3482"],
+    ["Түркістан", "1853", "2407", "1296"],
+    ["Шымкент", "4410", "7028", "1539"],
+]
+
+
+def register(rows, xs, pitch=40, indent=10):
+    paper = Paper(xs[-1] + 40, 110 + pitch * len(rows))
+    for row, texts in enumerate(rows):
+        for x, text in zip(xs, texts, strict=False):
+            paper.write(x + indent, 53 + pitch * row, [text])
+    return paper
+
+
+def only_table(reader, paper):
+    [table] = reader.read(paper.tilted(0.6)).pages[0].regions
+    return table
+
+
+def test_a_heading_across_the_columns_does_not_end_the_table(quick):
+    rows = [*REGIONS[:3], ["Оңтүстік өңірдің барлық аудандары мен қалалары", "", "", ""], *REGIONS[3:]]
+    table = only_table(quick, register(rows, [50, 380, 540, 700, 850]))
+    assert_rows(table, rows)
+    assert [cell.column_span for cell in table.cells if cell.row == 3] == [4]
+
+
+def test_figures_that_fill_their_narrow_cells_stay_apart(quick):
+    xs = [50, 300, 371, 442, 513]
+    rows = [["Аудан", "2019", "2020", "2021"], *REGIONS[1:]]
+    paper = register(rows, xs, 36, 3).rule(xs, range(50, 240, 36), (50, xs[-1]), (50, 230))
+    assert_rows(only_table(quick, paper), rows)
+
+
+def test_long_entries_with_leaders_and_one_column_rule_make_a_table(quick):
+    rows = [["Көрсеткіштің атауы", "Норма"]] + [[f"{text} де", f"{25 * (row + 2)}"] for row, text in enumerate(PROSE)]
+    paper = register(rows, [50, 700, 820]).rule([690], [50, 90], (50, 820), (50, 250))
+    assert_rows(only_table(quick, paper.write(530, 93, [".   .   .   .   ."] * 4, 40)), rows)

@@ -85,9 +85,19 @@ def _block(grid: Grid, flat: FlatPage) -> Block:
         TableCell(
             *place,
             flat.to_page(grid.outline(place)),
-            [list(map(flat.word_box, line)) for line in in_rows(marks)],
+            [list(map(flat.word_box, line)) for line in _entries(marks, grid.row_borders[place[0]])],
         )
         for place, marks in grid.cells().items()
     ]
     outline = flat.to_page(grid.outline(grid.whole))
     return Block(TABLE, [line for cell in cells for line in cell.lines], outline, cells)
+
+
+def _entries(marks: list[Mark], top: Rule) -> list[list[Mark]]:
+    """A cell's lines, without the tails that hang into it from the writing above."""
+    lines = in_rows(marks)
+    if len(lines) < 2 or not top.darkness:
+        return lines
+    first, second = (sum(mark.width for mark in line) for line in lines[:2])
+    hangs = all(mark.top < top.at(mark.x) + 0.3 * UNIT and mark.score < 0.88 for mark in lines[0])
+    return lines[1:] if hangs and first < second / 2 else lines

@@ -1,5 +1,6 @@
 """Mends the detector's boxes by the ink: it runs words together across a rule, and misses lone figures."""
 
+from collections import Counter
 from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
@@ -20,19 +21,32 @@ class Entries:
 
     def parted(self, marks: list[Mark], down: list[Rule]) -> list[Mark]:
         """Cut at the rules, without the finds that were only a piece of one."""
-        parts = []
-        for mark in marks:
-            near = (rule for rule in down if mark.left - 3 * UNIT < rule.middle < mark.right + 3 * UNIT)
-            places = [
-                rule.at(mark.y) for rule in near if rule.cover(mark.top - UNIT, mark.bottom + UNIT) > 0.5
-            ]
-            cuts = sorted(x for x in places if mark.left - 2 < x < mark.right + 2)
-            if cuts and (cuts := [x for x in cuts if not self._is_written_over(mark, x)]):
+        crossings = {mark: self._crossings(mark, down) for mark in marks}
+        overrun = Counter(rule for own in crossings.values() for rule, is_over in own.items() if is_over)
+        ink, parts = ink_of(self._flat.image, self._flat.marks), []
+        for mark, own in crossings.items():
+            # Where many entries touch a rule as dark as they are, its cells are just narrow.
+            cuts = sorted(
+                rule.at(mark.y)
+                for rule, is_over in own.items()
+                if not is_over or (overrun[rule] > 1 and rule.darkness > 0.6 * ink)
+            )
+            if cuts:
                 stretches = pairwise([mark.left - 2, *cuts, mark.right + 2])
                 parts += [part for stretch in stretches if (part := self._inked_part(mark, *stretch))]
             else:
                 parts.append(mark)
         return parts
+
+    def _crossings(self, mark: Mark, down: list[Rule]) -> dict[Rule, bool]:
+        """The rules that pass through it, and whether it is written over each."""
+        return {
+            rule: self._is_written_over(mark, rule.at(mark.y))
+            for rule in down
+            if mark.left - 3 * UNIT < rule.middle < mark.right + 3 * UNIT
+            and mark.left - 2 < rule.at(mark.y) < mark.right + 2
+            and rule.cover(mark.top - UNIT, mark.bottom + UNIT) > 0.5
+        }
 
     def are_inked(self, marks: list[Mark]) -> list[Mark]:
         return [mark for mark in marks if self._inked_part(mark, mark.left, mark.right)]

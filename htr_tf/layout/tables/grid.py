@@ -18,6 +18,7 @@ class Grid:
     row_borders: list[Rule]
     column_borders: list[Rule]
     marks: list[Mark]
+    sections: tuple[Mark, ...] = ()  # the words of headings that span the table
 
     @property
     def whole(self) -> Place:
@@ -68,6 +69,8 @@ class Grid:
 
     def _opens_left(self, row: int, column: int, own: dict[tuple[int, int], list[Mark]]) -> bool:
         border = self.column_borders[column]
+        if any(between(self.row_borders, mark.x, mark.y) == row for mark in self.sections):
+            return True
         if (
             not border.darkness
             or border.cover(self._corner(row, column)[1], self._corner(row + 1, column)[1]) > 0.3

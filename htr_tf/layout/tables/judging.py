@@ -67,7 +67,8 @@ def is_tabular(columns: list[list[Mark]], rows: int, is_ruled: bool) -> bool:
     short = sum(column.is_short for column in others)
     prose = sum(column.is_prose or column.words >= 5 for column in others)
     aligned = sum(column.waver < 0.45 * UNIT for column in full)
-    has_entries = is_open or short > prose or (short > 0 and len(full) > 2 and prose == 1)
+    has_values = is_ruled and full[-1].is_short and full[-1].lines >= 0.8 * rows and prose < 2
+    has_entries = is_open or has_values or short > prose or (short > 0 and len(full) > 2 and prose == 1)
     return has_entries and len(others) >= 2 and aligned >= max(0.7 * len(full), 2)
 
 

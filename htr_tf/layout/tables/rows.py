@@ -9,6 +9,7 @@ from htr_tf.layout.tables.grid import between
 from htr_tf.layout.tables.ruling import Rule
 
 NARROW = 1.8 * UNIT  # an entry of this width is never wrapped
+APART = 1.6 * UNIT  # more than the step within a cell
 OVERLAPPING = 0.95 * UNIT  # the step to a cell of one line that is centred beside one of two
 
 
@@ -22,15 +23,13 @@ def row_borders(marks: list[Mark], columns: list[Rule], drawn: list[Rule]) -> li
     for place, band in enumerate(bands):
         rows = _rows(band, column_of)
         is_heading = not place and len(bands) > 1 and len(rows) <= 3 and len(band) < len(marks) / 2
-        if (
-            len(rows) > 1
-            and not is_heading
-            and (len(bands) <= 2 or _are_records(rows, column_of, len(bands)))
-        ):
-            for upper, lower in pairwise(rows):
-                borders.append(
-                    Rule.unseen((max(mark.y for mark in upper) + min(mark.y for mark in lower)) / 2)
-                )
+        are_rows = not is_heading and (len(bands) <= 2 or _are_records(rows, column_of, len(bands)))
+        for upper, lower in pairwise(rows):
+            fewest = min(len({column_of[mark] for mark in row}) for row in (upper, lower))
+            foot, head = max(mark.y for mark in upper), min(mark.y for mark in lower)
+            # A rule between them may be too pale to see.
+            if are_rows or (head - foot > APART and fewest >= max(3, len(columns) / 2)):
+                borders.append(Rule.unseen((foot + head) / 2))
         borders.append(drawn[place + 1])
     return borders
 
@@ -48,7 +47,7 @@ def _are_records(rows: list[list[Mark]], column_of: dict[Mark, int], bands: int)
 
 def _rows(marks: list[Mark], column_of: dict[Mark, int]) -> list[list[Mark]]:
     """Each row has a main line. It is parted from the next at the widest gap between the two."""
-    lines = in_rows(marks)
+    lines = _without_scraps(in_rows(marks))
     if len(lines) < 2:
         return lines
     filled = [{column_of[mark] for mark in line} for line in lines]
@@ -68,6 +67,13 @@ def _rows(marks: list[Mark], column_of: dict[Mark, int]) -> list[list[Mark]]:
     sure = [start for start, lower in zip(starts, main[1:], strict=True) if not is_partial[lower]]
     usual = np.median(steps[sure]) if sure else np.quantile(steps[starts], 0.65) if starts else np.inf
 
+    # However the lines between them fall, two full lines that stand well apart are two rows.
+    firm = {
+        start
+        for start, (upper, lower) in zip(starts, pairwise(main), strict=True)
+        if len(filled[lower]) >= max(3, 0.6 * fullest) and steps[upper + 1 : lower + 1].sum() > APART
+    }
+
     def starts_a_row(row: int) -> bool:
         own, above = filled[row], filled[row - 1]
         if row not in starts:  # but for a row with few entries
@@ -75,7 +81,17 @@ def _rows(marks: list[Mark], column_of: dict[Mark, int]) -> list[list[Mark]]:
                 not own <= above or (usual > 1.7 * UNIT and len(own) >= fullest / 2)
             )
         is_wrapped = steps[row] < 0.87 * usual and (is_partial[row] or not own & above)
-        return steps[row] > OVERLAPPING and not is_wrapped
+        return row in firm or (steps[row] > OVERLAPPING and not is_wrapped)
 
     cuts = [0, *filter(starts_a_row, range(1, len(lines))), len(lines)]
     return [[mark for line in lines[start:end] for mark in line] for start, end in pairwise(cuts)]
+
+
+def _without_scraps(lines: list[list[Mark]]) -> list[list[Mark]]:
+    """A doubtful speck just beside a line is a tail of its letters, or of the paper's squares."""
+    levels = np.array([level_of(line) for line in lines])
+    return [
+        line
+        for line, level in zip(lines, levels, strict=True)
+        if len(line) > 1 or line[0].width > UNIT or line[0].score > 0.8 or np.sum(np.abs(levels - level) < UNIT) < 2
+    ]

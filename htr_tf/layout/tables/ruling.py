@@ -11,6 +11,7 @@ from htr_tf.layout.tables.flat import UNIT, Mark, ink_of
 
 FAINTEST, PALE = 14, 24  # ink, of 255: the least for the paper's lines, and for rules
 MIN_ACROSS, MIN_DOWN = 2 * UNIT + 1, 3 * UNIT // 2 + 1
+TALLEST = 4 * UNIT  # of a letter
 MAX_THICKNESS = 11
 TOUCHING = 0.6 * UNIT
 
@@ -80,7 +81,7 @@ def find_ruling(image: np.ndarray, marks: list[Mark]) -> Ruling:
                 max(int(mark.left) - 2, 0) : int(mark.right) + 3,
             ] = 1
     ridges = _ridges(255 - image, MIN_ACROSS), _ridges(cv2.transpose(255 - image), MIN_DOWN)
-    across, down = _rules(ridges[0], words, FAINTEST), _rules(ridges[1], words.T, FAINTEST)
+    across, down = _rules(ridges[0], words, FAINTEST), _rules(ridges[1], words.T, FAINTEST, TALLEST)
     squares = _squares(across, down, marks) or _written_over(down, marks, image)
     paper = squares or _feint(across, down)
     has_scraps = _scraps(across, down, marks) >= 3  # of paper lines too pale to show whole
@@ -90,7 +91,7 @@ def find_ruling(image: np.ndarray, marks: list[Mark]) -> Ruling:
     across = _darker(_rules(ridges[0], words, limit), limit)
     if squares or has_scraps:
         own_limit = limit if squares else PALE
-        down = _darker(_rules(ridges[1], words.T, own_limit), own_limit)
+        down = _darker(_rules(ridges[1], words.T, own_limit, TALLEST), own_limit)
     return Ruling(across, down, limit, () if squares else paper)
 
 
@@ -129,7 +130,8 @@ def _ridges(ink: np.ndarray, length: int) -> np.ndarray:
     return cv2.morphologyEx(long, cv2.MORPH_TOPHAT, np.ones((MAX_THICKNESS, 1), np.uint8))
 
 
-def _rules(ridges: np.ndarray, words: np.ndarray, faintest: float) -> list[Rule]:
+def _rules(ridges: np.ndarray, words: np.ndarray, faintest: float, longest: float = np.inf) -> list[Rule]:
+    """A line that lies within words is their serifs, stems or headline, unless it passes `longest`."""
     _, labels, extents, _ = cv2.connectedComponentsWithStats((ridges > faintest).view(np.uint8))
     pieces = []
     for label in np.flatnonzero(extents[1:, cv2.CC_STAT_WIDTH] >= MIN_DOWN) + 1:
@@ -139,7 +141,8 @@ def _rules(ridges: np.ndarray, words: np.ndarray, faintest: float) -> list[Rule]
         peaks = ink.max(axis=0)
         core = ink > peaks // 2
         along, aside = np.arange(left, left + width), top + np.arange(height) @ core / core.sum(axis=0)
-        if words[aside.astype(int), along].mean() < 0.7:  # not a word's serifs, or a Bengali headline
+        in_the_open = np.count_nonzero(words[aside.astype(int), along] == 0)
+        if width > longest or in_the_open > min(0.3 * width, 3 * UNIT):
             pieces.append(Rule(along, aside, float(np.median(peaks)), float(np.median(core.sum(axis=0)))))
     return joined(pieces, 2 * UNIT)
 

@@ -12,6 +12,7 @@ from htr_tf.layout.tables.grid import Grid, between, in_columns
 from htr_tf.layout.tables.judging import Column, is_tabular, stands_apart
 from htr_tf.layout.tables.rows import row_borders
 from htr_tf.layout.tables.ruling import Rule, Ruling
+from htr_tf.layout.tables.sections import section_headings, with_sections
 
 MIN_LANE = 0.7 * UNIT
 MIN_GAP = 1.0 * UNIT  # between the entries on either side of a lane, usually
@@ -25,7 +26,10 @@ def unruled_tables(
     marks: list[Mark], ruling: Ruling, entries: Entries, is_likely: bool = False
 ) -> Iterator[Grid]:
     """`is_likely`: a layout model has taken these words for a table."""
-    parts, everything = [marks], marks
+    headings = section_headings(marks)
+    spanning = {mark for line in headings for mark in line}
+    everything = [mark for mark in marks if mark not in spanning]
+    parts = [everything]
     ruling = replace(ruling, down=[rule for rule in ruling.down if rule.end - rule.start > 3 * UNIT])
     while parts:
         lines = in_rows(parts.pop())
@@ -41,7 +45,7 @@ def unruled_tables(
             own = [rule for rule in ruling.down if _keeps_to(rule, lines[first:last], everything)]
             grid = _grid(lines[first:last], replace(ruling, down=own), entries, is_likely)
         parts += [[mark for line in rest for mark in line] for rest in (lines[:first], lines[last:])]
-        if grid and stands_apart(grid, everything) and entries.are_all_there_is(grid):
+        if grid and stands_apart(grid, everything) and entries.are_all_there_is(grid := with_sections(grid, headings)):
             yield grid
 
 
