@@ -18,7 +18,13 @@ from training.synthesis.materials import Materials
 from training.synthesis.texts import pick
 
 INKS = ["black"] * 6 + ["#1e2f9a", "#1e2f9a", "#cc2028", "#15803a", "#8a2be2", "#e07800", "#999999"]
-PATCHES = [("#1f3864", "white"), ("#222222", "#ffe680"), ("#b3202a", "white"), ("#fff35c", ""), ("#cfcfcf", "")]
+PATCHES = [
+    ("#1f3864", "white"),
+    ("#222222", "#ffe680"),
+    ("#b3202a", "white"),
+    ("#fff35c", ""),
+    ("#cfcfcf", ""),
+]
 MOST_LOST = 0.1
 
 
@@ -34,13 +40,17 @@ class MixedPages:
         materials = Materials(folder)
         self._words = [word for word in materials.text("ru")[:200_000].split() if word.isalpha()]
         fonts = [*materials.fonts("print").values(), *list(materials.fonts("hand").values())[::4]]
-        self._fonts = [font for font in fonts if ord("я") in TTFont(io.BytesIO(font), lazy=True).getBestCmap()]
+        self._fonts = [
+            font for font in fonts if ord("я") in TTFont(io.BytesIO(font), lazy=True).getBestCmap()
+        ]
 
     def draw(self, seed: int) -> DrawnPage:
         """Blocks of one to three columns, each with its own size, font, ink and ground."""
         rng = np.random.default_rng(seed)
         body = np.exp(rng.uniform(np.log(15), np.log(60)))
-        image = Image.new("RGB", (int(body * rng.uniform(22, 45)), int(body * 70)), pick(["white", "#f1e9d6"], rng))
+        image = Image.new(
+            "RGB", (int(body * rng.uniform(22, 45)), int(body * 70)), pick(["white", "#f1e9d6"], rng)
+        )
         placed: list[tuple[str, float, float]] = []
         y = body * rng.uniform(1, 4)
         for block in range(rng.integers(2, 5)):
@@ -104,7 +114,11 @@ def lost_words(truth: DrawnPage, page: Page) -> list[str]:
         texts = (text for outline, text in lines if cv2.pointPolygonTest(outline, middle, False) >= 0)
         return any(len(word) < 4 or fuzz.partial_ratio(word.lower(), text) >= 55 for text in texts)
 
-    return [word for word, middle in zip(truth.words, truth.middles.tolist(), strict=True) if not is_kept(word, middle)]
+    return [
+        word
+        for word, middle in zip(truth.words, truth.middles.tolist(), strict=True)
+        if not is_kept(word, middle)
+    ]
 
 
 def main() -> None:

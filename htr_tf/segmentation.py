@@ -12,7 +12,7 @@ from htr_tf.assembly import ReadLine, assemble_page, fill_line, is_writing, with
 from htr_tf.document import Page, PageWarning
 from htr_tf.geometry.blocks import MAIN, Block
 from htr_tf.geometry.blots import Blots
-from htr_tf.geometry.boxes import CurvePiece, Initial, WordBox
+from htr_tf.geometry.boxes import CurvePiece, Initial
 from htr_tf.geometry.frames import Frame
 from htr_tf.geometry.pixels import covered, whitened
 from htr_tf.geometry.strips import Strip
@@ -140,7 +140,9 @@ def _cut_table(table: Block, page: np.ndarray, place: int) -> Iterator[CutLine]:
     """A lone figure does not show the size of its line, so it takes that of its column."""
     entries = [(cell, Strip.along_words(line)) for cell in table.cells for line in cell.lines]
     sizes = {
-        column: np.quantile([(s.ascent, s.descent) for cell, s in entries if cell.column == column], 0.6, axis=0)
+        column: np.quantile(
+            [(s.ascent, s.descent) for cell, s in entries if cell.column == column], 0.6, axis=0
+        )
         for column in {cell.column for cell, _ in entries}
     }
     for cell, own in entries:

@@ -24,7 +24,11 @@ def dotted_lines(blots: Blots) -> list[DottedLine]:
     shape = blots.widths / np.maximum(blots.heights, 1)
     is_round = (blots.areas >= 3) & (blots.fills > 0.6) & (shape > 0.55) & (shape < 1.8)
     letters = blots.heights[blots.are_letters & ~is_round]  # blurred bold ones are round too
-    dots = np.flatnonzero(is_round & (blots.heights < 0.45 * np.quantile(letters, 0.7))) if len(letters) else letters
+    dots = (
+        np.flatnonzero(is_round & (blots.heights < 0.45 * np.quantile(letters, 0.7)))
+        if len(letters)
+        else letters
+    )
     if not FEWEST_DOTS <= len(dots) < MOST_DOTS:
         return []
     is_dot, following = set(dots.tolist()), {}

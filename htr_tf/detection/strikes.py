@@ -27,7 +27,10 @@ def lift_struck(
     inks = {
         box: (255 - _picture(box, green)) / np.float32(max(darkness(box, page), 1))
         for box in boxes + _unboxed(boxes, blots, height)
-        if box.width > max(LEAST_LENGTH * box.x_height, 1.2 * height) and box.height > 0.45 * height and box.chance > 0.5
+        if box.width > max(LEAST_LENGTH * box.x_height, 1.2 * height)
+        and box.x_height > 0.15 * height
+        and box.score > 0.7
+        and box.chance > 0.5
     }
     usual = float(np.median([np.mean(ink[CORE] > INKED) for ink in inks.values()] or [0]))
     spans = {box: (0, 1) if _is_scribble(ink, usual) else _struck_span(ink) for box, ink in inks.items()}
@@ -88,7 +91,7 @@ def _struck_span(depth: np.ndarray) -> tuple[float, float] | None:
     tilts = np.outer(SLOPES, xs - xs.mean()).round().astype(int)
     ys = (ROWS // 2 + LEVELS[:, None, None] + tilts).reshape(-1, len(xs)).clip(4, ROWS - 5)
     is_bold = ink[CORE].mean() > 0.4
-    is_inked = (ink if is_bold else depth + np.roll(depth, 1, axis=0) > 0.5)[ys, xs]  # a thin stroke wavers
+    is_inked = (depth + np.roll(depth, 1, axis=0) > (0.8 if is_bold else 0.5))[ys, xs]  # it may waver
     total = is_inked.cumsum(axis=1, dtype=np.int32)
     runs = total - np.maximum.accumulate(total * (is_inked == 0), axis=1)
     best, last = np.unravel_index(runs.argmax(), runs.shape)

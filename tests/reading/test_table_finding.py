@@ -101,7 +101,8 @@ def test_paragraphs_are_kept_by_either_segmenter(each_reader):
     paper = Paper(520, 400).write(85, 30, PROSE[2:3]).write(40, 66, [*PROSE[:2], "өзенге бардық."])
     paper.write(85, 174, PROSE[2:3]).write(40, 210, [*PROSE[:2], PROSE[3], "өзенге бардық."])
     regions = each_reader.read(paper.tilted(3)).pages[0].regions
-    assert [len(part.lines) for region in regions for part in region.paragraphs] == [4, 5]
+    starts = [line.starts_paragraph or line is region.lines[0] for region in regions for line in region.lines]
+    assert (np.flatnonzero(starts).tolist(), len(starts)) == ([0, 4], 9)
 
 
 REGIONS = [
@@ -141,6 +142,8 @@ def test_figures_that_fill_their_narrow_cells_stay_apart(quick):
 
 
 def test_long_entries_with_leaders_and_one_column_rule_make_a_table(quick):
-    rows = [["Көрсеткіштің атауы", "Норма"]] + [[f"{text} де", f"{25 * (row + 2)}"] for row, text in enumerate(PROSE)]
+    rows = [["Көрсеткіштің атауы", "Норма"]] + [
+        [f"{text} де", f"{25 * (row + 2)}"] for row, text in enumerate(PROSE)
+    ]
     paper = register(rows, [50, 700, 820]).rule([690], [50, 90], (50, 820), (50, 250))
     assert_rows(only_table(quick, paper.write(530, 93, [".   .   .   .   ."] * 4, 40)), rows)

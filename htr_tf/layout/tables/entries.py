@@ -22,10 +22,15 @@ class Entries:
     def parted(self, marks: list[Mark], down: list[Rule]) -> list[Mark]:
         """Cut at the rules, without the finds that were only a piece of one."""
         crossings = {mark: self._crossings(mark, down) for mark in marks}
-        overrun = Counter(rule for own in crossings.values() for rule, is_over in own.items() if is_over)
+        overrun = Counter(
+            rule
+            for mark, own in crossings.items()
+            for rule in own
+            if mark.left + UNIT < rule.at(mark.y) < mark.right - UNIT
+        )
         ink, parts = ink_of(self._flat.image, self._flat.marks), []
         for mark, own in crossings.items():
-            # Where many entries touch a rule as dark as they are, its cells are just narrow.
+            # Where several boxes run across a rule as dark as their ink, its cells are just narrow.
             cuts = sorted(
                 rule.at(mark.y)
                 for rule, is_over in own.items()

@@ -93,5 +93,8 @@ def _without_scraps(lines: list[list[Mark]]) -> list[list[Mark]]:
     return [
         line
         for line, level in zip(lines, levels, strict=True)
-        if len(line) > 1 or line[0].width > UNIT or line[0].score > 0.8 or np.sum(np.abs(levels - level) < UNIT) < 2
+        if len(line) > 1
+        or line[0].width > UNIT
+        or line[0].score > 0.8
+        or np.sum(np.abs(levels - level) < UNIT) < 2
     ]

@@ -40,7 +40,11 @@ def with_sections(grid: Grid, headings: list[list[Mark]]) -> Grid:
 
 
 def _gaps(line: list[Mark]) -> list[tuple[float, float]]:
-    return [(before.right, after.left) for before, after in pairwise(line) if after.left - before.right > 1.3 * UNIT]
+    return [
+        (before.right, after.left)
+        for before, after in pairwise(line)
+        if after.left - before.right > 1.3 * UNIT
+    ]
 
 
 def _covers_a_lane(line: list[Mark], row: list[Mark]) -> bool:

@@ -45,7 +45,11 @@ def unruled_tables(
             own = [rule for rule in ruling.down if _keeps_to(rule, lines[first:last], everything)]
             grid = _grid(lines[first:last], replace(ruling, down=own), entries, is_likely)
         parts += [[mark for line in rest for mark in line] for rest in (lines[:first], lines[last:])]
-        if grid and stands_apart(grid, everything) and entries.are_all_there_is(grid := with_sections(grid, headings)):
+        if (
+            grid
+            and stands_apart(grid, everything)
+            and entries.are_all_there_is(grid := with_sections(grid, headings))
+        ):
             yield grid
 
 
