@@ -1,7 +1,7 @@
 """`htr-tf check`: pupils' pages against the text that was dictated."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -27,6 +27,10 @@ def check(
             "--output", "-o", metavar="DIR", help="Write marked pages, sheets to print and an XLSX."
         ),
     ] = None,
+    headings: Annotated[
+        Literal["kk", "ru", "en"] | None,
+        typer.Option(help="The language of the sheets and the XLSX.", show_default="that of the text"),
+    ] = None,
 ) -> None:
     """Mark a class's dictations: list where each page differs from the text."""
     if output and output.is_file():
@@ -34,4 +38,4 @@ def check(
 
     from htr_tf.cli.marking import mark
 
-    raise typer.Exit(mark(dictated, inputs, options, as_json, output))
+    raise typer.Exit(mark(dictated, inputs, options, as_json, output, headings))

@@ -4,6 +4,7 @@ import io
 import json
 from collections.abc import Iterator
 from contextlib import nullcontext
+from contextvars import copy_context
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,16 +17,22 @@ from htr_tf.errors import InputError, OutputError
 from htr_tf.images import open_pages
 from htr_tf.matching.dictation import CheckedPage, Dictation, Difference, link_pages, reports
 from htr_tf.matching.dictation.pictures import marked_page
-from htr_tf.matching.dictation.text import read_text
+from htr_tf.matching.dictation.text import language_of, read_text
 from htr_tf.options import ReadingOptions
 from htr_tf.reader import Reader
+from htr_tf.ui import language
 from htr_tf.terminal import printable, progress_bar, say, write_result
 
 COMMONEST = 10
 
 
 def mark(
-    dictated: Path, inputs: list[Path], options: ReadingOptions, as_json: bool, output: Path | None
+    dictated: Path,
+    inputs: list[Path],
+    options: ReadingOptions,
+    as_json: bool,
+    output: Path | None,
+    headings: str | None,
 ) -> int:
     """Returns the exit status."""
     text = read_text(dictated)
@@ -43,7 +50,9 @@ def mark(
                 say(f"{_title(page)}: {warning.message}")
         for problem in problems:
             say(problem)
-        is_written = not (folder and pages) or _write(folder, dictated, stems, pages)
+        is_written = not (folder and pages) or _write(
+            folder, dictated, stems, pages, headings or language_of(text)
+        )
     return int(bool(problems) or not is_written)
 
 
@@ -59,16 +68,23 @@ def _checked(dictation: Dictation, source: Path, problems: list[str]) -> Iterato
         problems.append(str(error))
 
 
-def _write(folder: OutputFolder, dictated: Path, stems: dict[Path, str], pages: list[CheckedPage]) -> bool:
+def _write(
+    folder: OutputFolder, dictated: Path, stems: dict[Path, str], pages: list[CheckedPage], headings: str
+) -> bool:
     """False if some file is in the way. The others are written."""
+
+    def translate(english: str) -> str:
+        return in_language.run(language.translate, english)
+
+    (in_language := copy_context()).run(language.current.set, headings)
 
     def results() -> Iterator[tuple[Path, str, str, dict[str, bytes]]]:
         for source, stem in stems.items():
             if own := [page for page in pages if page.source == str(source)]:
                 endings = [f"-{page.number:04}" * (own[-1].number > 1) + ".marked.jpg" for page in own]
                 yield source, stem, "marked", dict(zip(endings, map(_marked, own), strict=True))
-        yield dictated, "class", "workbook", {".xlsx": reports.workbook(pages)}
-        yield dictated, "sheets", "sheets", {".html": reports.sheets(pages, _image)}
+        yield dictated, "class", "workbook", {".xlsx": reports.workbook(pages, translate)}
+        yield dictated, "sheets", "sheets", {".html": reports.sheets(pages, _image, translate)}
 
     is_whole = True
     for source, stem, kind, files in results():

@@ -26,6 +26,7 @@ def test_marks_a_class_past_a_damaged_photo(htr, photos, tmp_path):
     assert ran.out.endswith("   2  дәпмерге -> дәптерге\n")
     written = sorted(path.name for path in photos.glob("out/[!.]*"))
     assert written == ["class.xlsx", "sheets.html", "Айгерім.marked.jpg", "Ерлан.marked.jpg"]
+    assert "Диктант: Ерлан" in (photos / "out/sheets.html").read_text(encoding="utf-8")
 
 
 def test_json_from_a_word_file_and_a_workbook_of_her_own_is_kept(htr, photos, tmp_path):

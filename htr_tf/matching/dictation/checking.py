@@ -22,6 +22,7 @@ from htr_tf.reader import Reader
 MAX_WORDS = 3000
 LONGEST_WORD = 60
 LEAST_FOUND = 0.3  # of the text's words or of the page's, whichever are fewer
+LEAST_HEIGHT = 0.85  # of a mark, against its line's
 NEVER = np.inf
 USUAL = -2.0  # the evidence for a mistake that right words may show
 
@@ -197,7 +198,16 @@ class _Comparison:
 
     def _outline(self, *parts: Part) -> Polygon:
         first, last = self._corners(parts[0]), self._corners(parts[-1])
-        return self._ink.frame.polygon(np.array([first[0], last[1], last[2], first[3]]))
+        down = first[3] - first[0]
+        height = float(np.linalg.norm(down))
+        # A word's own box may leave out the dots and tails that are in question.
+        more = (
+            down
+            / max(height, 1)
+            * max(LEAST_HEIGHT * self._ink.lines[parts[0].line].strip.height - height, 0)
+        )
+        corners = [first[0] - more / 2, last[1] - more / 2, last[2] + more / 2, first[3] + more / 2]
+        return self._ink.frame.polygon(np.array(corners))
 
     def _gap(self, end: Part | None, start: Part | None) -> Polygon:
         """A narrow box after the word before, or else before the word after."""

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from htr_tf.matching.dictation.text import DASHES, is_letter
+from htr_tf.matching.dictation.text import DASHES, KAZAKH, is_letter
 from htr_tf.recognition.scripts import LOOK_ALIKES, NEUTRAL, script_of
 
-KAZAKH = "әғқңөұүһі"
 # For placing, a space or a letter that the network does not see has this chance, against the blank's.
 UNSEEN_SPACE, UNSEEN_LETTER = 0.25, 0.002
 

@@ -12,6 +12,7 @@ from htr_tf.errors import InputError, LimitError, blamed, message
 from htr_tf.evaluation import WILDCARD
 from htr_tf.images import SUFFIXES
 
+KAZAKH = "әғқңөұүһі"
 MAX_BYTES = 20_000_000
 DASHES = "-‐‑–—−"
 MARKS = ".,:;!?—"  # the punctuation that is checked
@@ -72,6 +73,12 @@ def words_of(text: str) -> list[DictatedWord]:
             letters = last.text + "-" * (len(last.after) == 1) + letters
         words.append(DictatedWord(letters, after))
     return words
+
+
+def language_of(text: str) -> str:
+    """Kazakh, Russian or else English. A few Kazakh letters may be those of names."""
+    kazakh, cyrillic = (len(re.findall(letters, text.lower())) for letters in (f"[{KAZAKH}]", "[а-я]"))
+    return "kk" if kazakh > 0.03 * cyrillic else "ru" if cyrillic else "en"
 
 
 def context_of(words: list[DictatedWord], place: int, reach: int = 3) -> str:
