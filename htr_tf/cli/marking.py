@@ -20,8 +20,8 @@ from htr_tf.matching.dictation.pictures import marked_page
 from htr_tf.matching.dictation.text import language_of, read_text
 from htr_tf.options import ReadingOptions
 from htr_tf.reader import Reader
-from htr_tf.ui import language
 from htr_tf.terminal import printable, progress_bar, say, write_result
+from htr_tf.ui import language
 
 COMMONEST = 10
 
