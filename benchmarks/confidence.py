@@ -29,7 +29,7 @@ def judged(
     recogniser: CtcRecogniser, crops: list[np.ndarray], truth: str, columns: Sequence[Hashable] = ()
 ) -> Judged:
     """A word is right if it aligns with the same word of the truth, case and punctuation included."""
-    lines = [line for line, _ in recogniser.decode(crops, recogniser.probabilities(crops), columns)]
+    lines = [line.words for line in recogniser.decode(crops, columns)]
     count = GREEDY_EVIDENCE if recogniser.decoder == "greedy" else None
     found = [evidence(word, line)[:count] for line in lines for word in line]
     right = verdicts([word.text for line in lines for word in line], truth)

@@ -13,7 +13,7 @@ from htr_tf.models import LANGUAGE_FILE
 from htr_tf.recognition.language import FORMAT_VERSION, STEP, fold
 
 ORDER = 7
-MAX_NODES = 1_000_000  # about 4 MB on disk
+MAX_NODES = 2_000_000  # about 6 MB on disk
 
 
 @dataclass

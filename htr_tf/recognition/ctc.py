@@ -3,9 +3,11 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from math import exp, log
+from typing import NamedTuple
 
 import numpy as np
 
+from htr_tf.geometry.pixels import resize
 from htr_tf.models import LANGUAGE_FILE, Model
 from htr_tf.network import Network
 from htr_tf.recognition.beam import BeamDecoder
@@ -15,13 +17,21 @@ from htr_tf.recognition.greedy import DecodedWord, GreedyDecoder
 from htr_tf.recognition.inputs import edge_frames, network_input
 from htr_tf.recognition.language import LanguageModel
 from htr_tf.recognition.names import Names
-from htr_tf.recognition.offers import Look, Search
+from htr_tf.recognition.offers import Search
 from htr_tf.recognition.orthography import Orthographies
 from htr_tf.recognition.reading import Reading, Recogniser, WordReading
-from htr_tf.recognition.second_look import SecondLook
+from htr_tf.recognition.scripts import script_of
+from htr_tf.recognition.second_look import FOR_CROPS, FOR_PAGES, NONE, SecondLook
 from htr_tf.recognition.syllables import well_formed
 
-Decoded = tuple[list[DecodedWord], Look]
+NARROW, USUAL, MOST_STRETCH = 3.7, 4.4, 1.5  # frames a character; a narrow hand loses letters
+HOPELESS = 0.4  # a page's legibility, below which a second look is wasted
+
+
+class Decoded(NamedTuple):
+    words: list[DecodedWord]
+    by_ink: list[DecodedWord]
+    edges: tuple[float, float]  # of the crop, in their frames
 
 
 class CtcRecogniser(Recogniser):
@@ -51,37 +61,42 @@ class CtcRecogniser(Recogniser):
             self._calibration = manifest.beam_calibration
 
     def read(self, crops: Sequence[np.ndarray]) -> list[Reading]:
-        return list(map(self._reading, crops, self.decode(crops, self.probabilities(crops))))
+        return list(map(self._reading, self.decode(crops)))
 
     def read_page(self, crops: Sequence[np.ndarray], columns: Sequence[Hashable] = ()) -> list[Reading]:
         columns = columns or [None] * len(crops)
-        readings = list(map(self._reading, crops, self.decode(crops, self.probabilities(crops), columns)))
+        readings = list(map(self._reading, self.decode(crops, columns)))
         return in_columns(readings, columns) if self._beam else readings
 
-    def decode(
-        self, crops: Sequence[np.ndarray], outputs: Sequence[np.ndarray], columns: Sequence[Hashable] = ()
-    ) -> list[Decoded]:
-        """From the crops' `probabilities`. With `columns`, they are the lines of one page."""
-        told = self._orthographies.told
+    def decode(self, crops: Sequence[np.ndarray], columns: Sequence[Hashable] = ()) -> list[Decoded]:
+        """With `columns`, the crops are the lines of one page."""
+        outputs, told = self.probabilities(crops), self._orthographies.told
         if not self._beam:
             outputs = list(map(told([]).applied, outputs)) if self._orthographies.language else outputs
-            looks = [Look(frames, self._greedy.decode(frames)) for frames in outputs]
-            return [(look.words, look) for look in looks]
+            lines = list(map(self._greedy.decode, outputs))
+            return list(map(Decoded, lines, lines, map(self.edges, crops, outputs)))
+        effort = FOR_CROPS
+        if len(columns) > 1:
+            words = [word for frames in outputs for word in self._greedy.decode(frames)]
+            if self._convention.style == "ink" and (stretch := _stretch(words)) > 1:
+                crops = [resize(crop, crop.shape[1] * stretch, len(crop)) for crop in crops]
+                outputs = self.probabilities(crops)
+            effort = FOR_PAGES if _legibility(words) > HOPELESS else NONE
         orthographies = [told(outputs)] * len(outputs) if columns else [told([frames]) for frames in outputs]
         looks = [self._beam.look(frames, "", own) for frames, own in zip(outputs, orthographies, strict=True)]
         for place in range(1, len(columns)):
             if columns[place - 1] is None and columns[place] is None:
                 before = " ".join(word.text for word in looks[place - 1].words[-2:])
                 looks[place] = replace(looks[place], before=before)
-        second_look = SecondLook(self.probabilities, self._beam, self._convention)
-        return list(zip(second_look.decode(crops, looks, orthographies), looks, strict=True))
+        second_look = SecondLook(self.probabilities, self._beam, self._convention, effort)
+        lines = second_look.decode(crops, looks, orthographies)
+        return list(map(Decoded, lines, (look.words for look in looks), map(self.edges, crops, outputs)))
 
-    def _reading(self, crop: np.ndarray, decoded: Decoded) -> Reading:
-        line, look = decoded
-        edges, words = self.edges(crop, look.probabilities), []
+    def _reading(self, decoded: Decoded) -> Reading:
+        (line, by_ink, edges), words = decoded, []
         for word in line:
             if text := well_formed(word.text):
-                chance, rivals = judged(word, self._calibration, line, look.words)
+                chance, rivals = judged(word, self._calibration, line, by_ink)
                 others = {
                     formed: rivals[other]
                     for other in rivals
@@ -97,13 +112,26 @@ class CtcRecogniser(Recogniser):
 
     def legibility(self, crops: Sequence[np.ndarray]) -> float:
         """From 0 to 1: how sure the network is of the characters that it sees."""
-        words = [word for frames in self.probabilities(crops) for word in self._greedy.decode(frames)]
-        characters = sum(len(word.text) for word in words)
-        # A few imagined doubtful characters keep one clear stroke from outweighing a page.
-        return exp((sum(log(word.probability + 1e-30) for word in words) - 3) / (characters + 2))
+        return _legibility(
+            [word for frames in self.probabilities(crops) for word in self._greedy.decode(frames)]
+        )
 
     def probabilities(self, crops: Sequence[np.ndarray]) -> list[np.ndarray]:
         """For each crop, (frames, classes) with the blank last."""
         outputs = self._network.logits([network_input(crop, self._convention) for crop in crops])
         powers = [np.exp(logits - logits.max(axis=1, keepdims=True)) for logits in outputs]
         return [power / power.sum(axis=1, keepdims=True) for power in powers]
+
+
+def _legibility(words: Sequence[DecodedWord]) -> float:
+    characters = sum(len(word.text) for word in words)
+    # A few imagined doubtful characters keep one clear stroke from outweighing a page.
+    return exp((sum(log(word.probability + 1e-30) for word in words) - 3) / (characters + 2))
+
+
+def _stretch(words: Sequence[DecodedWord]) -> float:
+    """By how much to widen a page's lines. Scripts that stack their signs are narrow by nature."""
+    long = [word for word in words if len(word.text) > 3 and script_of(word.text[1])]
+    steps = sum(len(word.text) - 1 for word in long)
+    pitch = sum(word.frames[1] - word.frames[0] for word in long) / steps if steps >= 30 else USUAL
+    return min(USUAL / pitch, MOST_STRETCH) if pitch < NARROW else 1.0

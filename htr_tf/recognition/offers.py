@@ -17,10 +17,10 @@ LEAST_BLANK = 1e-12  # lets a reading pass over a character that it cannot take
 class Search:
     """Weights were fitted on half of the development sets by `benchmarks.decoding`."""
 
-    weight: float = 0.7  # of the language model against the ink
-    bonus: float = 1.8  # for each character, against the language model's taste for short text
+    weight: float = 0.8  # of the language model against the ink
+    bonus: float = 1.9  # for each character, against the language model's taste for short text
     arbitrary: float = 0.03  # the chance that a word is not language at all
-    possible: float = 1e-3  # the least probability at which the network offers a character
+    possible: float = 5e-4  # the least probability at which the network offers a character
     clear: float = 0.97  # a character that the network is surer of than this stays as it is
     clear_word: float = 0.8  # and so does a word, by the product of its characters' probabilities
     width: int = 16

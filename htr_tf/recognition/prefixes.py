@@ -75,7 +75,9 @@ class Expectation:
         longer["script"] = np.where(parts, NEUTRAL, np.where(scripts, scripts, prefixes["script"]))
         if not self._language:
             return longer
-        language, longer["state"] = self._language.steps(prefixes["state"], self._codes[symbols, 0])
+        is_dash = (symbols == self._hyphen) & (prefixes["symbol"] == self._space)  # the ink tells its length
+        codes = np.where(is_dash, ord("—"), self._codes[symbols, 0])
+        language, longer["state"] = self._language.steps(prefixes["state"], codes)
         for codes in self._codes[symbols, 1:].T:
             if len(some := np.flatnonzero(codes)):
                 more, longer["state"][some] = self._language.steps(longer["state"][some], codes[some])

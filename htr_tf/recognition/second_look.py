@@ -22,7 +22,6 @@ from htr_tf.recognition.offers import Look
 from htr_tf.recognition.orthography import Orthography
 from htr_tf.recognition.rivals import Candidate, with_shares
 
-SURE = 0.9  # a word that the first search gives this share is left alone
 AGREEMENT = 2  # once so many views put the pooled reading first, no further one is tried
 TEMPERATURE = 1.5  # above 1, agreement between views counts for more than one view's certainty
 LONGEST_RUN = 3  # words; the candidates for more would not cover each word's alternatives
@@ -49,7 +48,17 @@ class View:
         return cv2.warpAffine(grey, matrix, size, flags=cv2.INTER_CUBIC, borderValue=paper)
 
 
-VIEWS = (View(0.25), View(0.08, slant=-0.3), View(0.12), View(0.2, stretch=1.25), View(0.4))
+@dataclass(frozen=True)
+class Effort:
+    sure: float  # a word that the first search gives this share is left alone
+    views: tuple[View, ...]
+
+
+_SMALLER, _SLANTED, _WIDER = View(0.12), View(0.08, slant=-0.3), View(0.2, stretch=1.25)
+# Others' crops come framed in every way, so other views gain much. Our own lines are framed as in training.
+FOR_CROPS = Effort(0.9, (View(0.25), _SLANTED, _SMALLER, _WIDER, View(0.4)))
+FOR_PAGES = Effort(0.6, (_SMALLER, _SLANTED, _WIDER))
+NONE = Effort(0, ())
 
 Probabilities = Callable[[Sequence[np.ndarray]], list[np.ndarray]]
 
@@ -106,9 +115,16 @@ class _Doubt:
 
 
 class SecondLook:
-    def __init__(self, probabilities: Probabilities, decoder: BeamDecoder, convention: InputConvention):
+    def __init__(
+        self,
+        probabilities: Probabilities,
+        decoder: BeamDecoder,
+        convention: InputConvention,
+        effort: Effort = FOR_CROPS,
+    ) -> None:
         """`probabilities` runs the network on crops."""
         self._probabilities, self._decoder, self._convention = probabilities, decoder, convention
+        self._effort = effort
 
     def decode(
         self, crops: Sequence[np.ndarray], looks: Sequence[Look], orthographies: Sequence[Orthography | None]
@@ -120,7 +136,7 @@ class SecondLook:
         unsettled = doubts = [doubt for item in each for doubt in self._doubts(*item)]
         for doubt, candidates in zip(doubts, decoder.candidates([d.first_look for d in doubts]), strict=True):
             doubt.add(candidates)
-        for view in VIEWS:
+        for view in self._effort.views:
             pictures = [view.of(doubt.grey, doubt.pitch) for doubt in unsettled]
             outputs = self._probabilities(pictures)
             views = [
@@ -142,7 +158,7 @@ class SecondLook:
         edges = edge_frames(crop, len(look.probabilities), self._convention)
         borders = [edges[0], *((a.frames[1] + b.frames[0]) / 2 for a, b in pairwise(line)), edges[1]]
         columns = np.interp(borders, edges, (0, crop.shape[1])).round().astype(int)
-        for start, stop in _doubtful_runs(line):
+        for start, stop in _doubtful_runs(line, self._effort.sure):
             if columns[start] < columns[stop]:
                 before = " ".join(word.text for word in line[:start][-2:]) or look.before
                 first = max(round(borders[start]), 0) if start else 0
@@ -155,18 +171,18 @@ class SecondLook:
                 yield _Doubt(line, slice(start, stop), span, grey, first_look, first, orthography)
 
 
-def _doubtful_runs(line: Sequence[DecodedWord]) -> Iterator[tuple[int, int]]:
-    for doubtful, group in groupby(range(len(line)), lambda place: _is_doubtful(line[place])):
+def _doubtful_runs(line: Sequence[DecodedWord], sure: float) -> Iterator[tuple[int, int]]:
+    for doubtful, group in groupby(range(len(line)), lambda place: _is_doubtful(line[place], sure)):
         places = list(group)
         if doubtful:
             for start in places[::LONGEST_RUN]:
                 yield start, min(start + LONGEST_RUN, places[-1] + 1)
 
 
-def _is_doubtful(word: DecodedWord) -> bool:
+def _is_doubtful(word: DecodedWord, sure: float) -> bool:
     """Numbers, initials and capitals are known by their size, and in other views they turn into words."""
     letters = sum(unicodedata.category(character)[0] in "LM" for character in word.text)
-    return word.probability < SURE and letters >= FEWEST_LETTERS and not word.text.isupper()
+    return word.probability < sure and letters >= FEWEST_LETTERS and not word.text.isupper()
 
 
 def _with_case_of(first_look: str, candidate: Candidate) -> Candidate:

@@ -1,6 +1,11 @@
-"""python -m training.recipes.kazakh DATA FOLDER: prepares what the kazakh model's card trains on."""
+"""python -m training.recipes.kazakh DATA FOLDER: prepares what the kazakh model's card trains on.
+
+It needs the package wordfreq, and the fonts that the card names.
+"""
 
 import argparse
+import importlib
+import random
 import re
 import shutil
 import zipfile
@@ -50,6 +55,7 @@ PRINT_FACES = (
     "Play-Regular.otf",
 )
 ENGLISH_SENTENCES, RESPELT_SENTENCES, NAME_REPEATS = 8000, 5000, 3
+LISTED_WORDS, RARE, MOST_REPEATS = 250_000, 3e-7, 12
 RUSSIAN_LETTERS = str.maketrans("әғқңөұүһіӘҒҚҢӨҰҮҺІ", "агкноуухиАГКНОУУХИ")
 
 
@@ -98,7 +104,17 @@ def write_text(data: Path, path: Path) -> None:
     for respelt, text in ((latin_2021, kazakh), (latin_1929, kazakh), (before_1918, russian)):
         sentences = text.splitlines()
         parts += map(respelt, sentences[:: len(sentences) // RESPELT_SENTENCES + 1])
-    path.write_text("\n".join(parts), "utf-8")
+    path.write_text("\n".join([*parts, " ".join(listed_russian())]), "utf-8")
+
+
+def listed_russian() -> list[str]:
+    """The prose lacks technical words. Common ones are repeated, by the root of their frequency."""
+    frequencies = importlib.import_module("wordfreq").get_frequency_dict("ru")
+    words = [word for word in frequencies if re.fullmatch("[а-яё]{4,}", word)][:LISTED_WORDS]
+    counts = (min(max(round((frequencies[word] / RARE) ** 0.5), 1), MOST_REPEATS) for word in words)
+    repeated = [word for word, count in zip(words, counts, strict=True) for _ in range(count)]
+    random.Random(0).shuffle(repeated)
+    return repeated
 
 
 def main() -> None:
