@@ -73,8 +73,10 @@ class Offering:
         for row, look in zip(odds, looks, strict=True):
             row[self._classes] = 1 if look.odds is None else look.odds[:-1]
         lines = np.repeat(np.arange(len(looks)), np.diff(starts))
+        is_doubtful = np.count_nonzero(given, axis=1) > 1
         for lender, twin, share in self._twins:
-            chances[:, twin] += share * own[:, lender] * odds[lines, twin]
+            lends = is_doubtful if share == TO_OR_FROM_DIGIT else True  # a clear digit or letter stays
+            chances[:, twin] += share * own[:, lender] * odds[lines, twin] * lends
         blanks = np.maximum(given[:, -1], LEAST_BLANK)
         blanks[starts[1:] - 1] = 0
         return Offers(starts, np.concatenate(frames), chances, blanks, np.concatenate(closing))

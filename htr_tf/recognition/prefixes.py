@@ -17,7 +17,7 @@ from htr_tf.recognition.scripts import NEUTRAL, script_of
 
 ARBITRARY_CHARACTER = 1 / 40
 NAME = 0.15  # the chance that a word is one of the listed names
-BROKEN = 0.1  # the chance that a line ends in a hyphen after any letter
+BROKEN = 0.2  # the chance that a line ends in a hyphen after any letter
 
 PREFIX = np.dtype(
     [
