@@ -13,8 +13,8 @@ CORE = np.s_[X_HEIGHT : 2 * X_HEIGHT, BEYOND:-BEYOND]
 INKED = 0.45  # of the word's darkest
 LEAST_LENGTH = 3  # x-heights
 MOST_STRUCK = 0.3  # of a page's writing; more is its ruling, or the headline of its script
-SLOPES = np.linspace(-0.06, 0.06, 9)
-LEVELS = np.arange(-7, 3)  # from the middle of the small letters; an underline lies lower
+SLOPES = np.linspace(-0.06, 0.06, 11)
+LEVELS = np.arange(-7, 2.5, 0.5)  # from the middle of the small letters; an underline lies lower
 
 
 def lift_struck(
@@ -88,16 +88,21 @@ def _struck_span(depth: np.ndarray) -> tuple[float, float] | None:
     """Where one straight stroke runs through whole words, in fractions of the box."""
     ink = depth > INKED
     xs, length = np.arange(ink.shape[1]), ink.shape[1] - 2 * BEYOND
-    tilts = np.outer(SLOPES, xs - xs.mean()).round().astype(int)
-    ys = (ROWS // 2 + LEVELS[:, None, None] + tilts).reshape(-1, len(xs)).clip(4, ROWS - 5)
     is_bold = ink[CORE].mean() > 0.4
-    is_inked = (depth + np.roll(depth, 1, axis=0) > (0.8 if is_bold else 0.5))[ys, xs]  # it may waver
+    is_near = depth + np.roll(depth, 1, axis=0) > (0.8 if is_bold else 0.5)  # it may waver
+    least = max(LEAST_LENGTH * X_HEIGHT, min(0.9 * length, 6 * X_HEIGHT))
+    crossed = np.concatenate([[0], is_near[ROWS // 2 - 9 : ROWS // 2 + 5].any(axis=0).cumsum()])
+    if not np.any(crossed[int(least) :] - crossed[: -int(least)] == int(least)):  # as in all print
+        return None
+    tilts = np.outer(SLOPES, xs - xs.mean())
+    ys = (ROWS // 2 + LEVELS[:, None, None] + tilts).reshape(-1, len(xs)).round().astype(int).clip(4, ROWS - 5)
+    is_inked = is_near[ys, xs]
     total = is_inked.cumsum(axis=1, dtype=np.int32)
     runs = total - np.maximum.accumulate(total * (is_inked == 0), axis=1)
     best, last = np.unravel_index(runs.argmax(), runs.shape)
     first = last + 1 - runs[best, last]
     start, end = max(first - BEYOND, 0), min(last + 1 - BEYOND, length)
-    if end - start < max(LEAST_LENGTH * X_HEIGHT, min(0.9 * length, 6 * X_HEIGHT)):
+    if end - start < least:
         return None
     own = slice(BEYOND + start, BEYOND + end)
     above, below = (ink[ys[best, own] + offset, xs[own]].mean() for offset in (-3, 3))

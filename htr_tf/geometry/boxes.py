@@ -67,6 +67,13 @@ class Leader(WordBox):
     """Where a row of dots led from one word to the next."""
 
 
+@dataclass(frozen=True, eq=False)
+class Spaced(WordBox):
+    """A word with a square for each character."""
+
+    gaps: tuple[tuple[float, float], ...] = ()  # between those, in fractions of its length
+
+
 class Initial(WordBox):
     """A drop capital."""
 

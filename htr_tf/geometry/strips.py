@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from htr_tf.document import Line
-from htr_tf.geometry.boxes import CurvePiece, Leader, WordBox, darkness, levelling, typical
+from htr_tf.geometry.boxes import CurvePiece, Leader, Spaced, WordBox, darkness, levelling, typical
 
 # The least that a strip takes above and below its baseline, in x-heights, so a lone dash keeps its place.
 MIN_ASCENT, MIN_DESCENT = 1.7, 0.7
@@ -215,16 +215,21 @@ class Strip:
 
     @cached_property
     def _shown(self) -> tuple[np.ndarray, np.ndarray]:
-        """Distances in its picture and along it. The picture has a plain space in place of a leader."""
+        """Distances in its picture and along it. The picture skips leaders, and the gaps of spaced words."""
         distances, steps = [0.0], [0.0]
-        for box in (box for box in self.boxes if isinstance(box, Leader)):
-            start, end = (
-                self.places(np.array([box.start, box.end]))[:, 0] + np.array([0.3, -0.3]) * self.height
-            )
+        for start, end in (gap for box in self.boxes for gap in self._gaps(box)):
             if distances[-1] < start < end < self.length:
                 steps += [start - distances[-1], 1e-3]
                 distances += [start, end]
         return np.cumsum([*steps, self.length - distances[-1]]), np.array([*distances, self.length])
+
+    def _gaps(self, box: WordBox) -> np.ndarray:
+        if not isinstance(box, Leader | Spaced):
+            return np.zeros((0, 2))
+        start, end = self.places(np.array([box.start, box.end]))[:, 0]
+        if isinstance(box, Spaced):
+            return start + np.reshape(box.gaps, (-1, 2)) * (end - start)
+        return np.array([[start + 0.3 * self.height, end - 0.3 * self.height]])  # leaves a plain space
 
     @cached_property
     def _extents(self) -> tuple[np.ndarray, np.ndarray]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, pairwise
 from pathlib import Path
 from typing import Protocol
 
@@ -14,11 +14,12 @@ from htr_tf.geometry.boxes import Initial, WordBox, levelling, shifted, text_ang
 from htr_tf.geometry.chains import chain_words
 from htr_tf.layout import SEGMENTERS
 from htr_tf.layout.attachments import with_initial
-from htr_tf.layout.order import bounds_of, reading_order
+from htr_tf.layout.order import bounds_of, reading_order, side_by_side
 from htr_tf.layout.regions import BasicSegmenter, arrange
 from htr_tf.layout.rings import with_ring
 from htr_tf.layout.spreads import Spine, find_spine, leaves
 from htr_tf.layout.tables import Tables, find_tables
+from htr_tf.layout.zone_maps import TITLE_PAGE
 from htr_tf.layout.zones import TrainedSegmenter
 from htr_tf.models import load_model
 
@@ -87,8 +88,11 @@ def _is_spanned(spine: Spine, tables: Tables) -> bool:
 def _lay_out_leaf(found: Tables, page: np.ndarray, segmenter: Segmenter) -> tuple[list[Block], np.ndarray]:
     blocks, readable = [], found.page
     words, headlines = _part_headlines(found.other_boxes)
+    segmented = segmenter.segment(words, page)
+    if headlines and any(block.type == TITLE_PAGE for block in segmented):  # which is one zone
+        segmented, headlines = segmenter.segment(found.other_boxes, page), []
     apart = found.blocks + headlines
-    for block in segmenter.segment(words, page):
+    for block in segmented:
         if block.type.startswith(TABLE):
             likely = find_tables(block.boxes, readable, is_likely=True)
             blocks += arrange(likely.other_boxes, page.shape[1])
@@ -102,7 +106,16 @@ def _lay_out_leaf(found: Tables, page: np.ndarray, segmenter: Segmenter) -> tupl
         blocks = [part for block in blocks for part in _around(block, bounds_of(other, level), level)]
     blocks += apart
     bounds = np.array([bounds_of(block, level) for block in blocks])
-    return [blocks[place] for place in reading_order([block.type for block in blocks], bounds)], readable
+    order = reading_order([block.type for block in blocks], bounds)
+    is_text = [block.type == MAIN for block in blocks]
+    stands_alone = is_text & ~(side_by_side(bounds) & is_text).any(axis=1)
+    ordered = [blocks[order[0]]]
+    for before, place in pairwise(order):  # a headline belongs to the text of a single column
+        if stands_alone[before] and stands_alone[place] and {blocks[before], blocks[place]} & set(headlines):
+            ordered[-1] = Block(MAIN, ordered[-1].lines + blocks[place].lines)
+        else:
+            ordered.append(blocks[place])
+    return ordered, readable
 
 
 def _part_headlines(boxes: list[WordBox]) -> tuple[list[WordBox], list[Block]]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from htr_tf import doubts
+from htr_tf.detection.combs import find_combs, without_doubles
 from htr_tf.detection.initials import with_initials
 from htr_tf.detection.leaders import dotted_lines, leaders_between
 from htr_tf.detection.strikes import lift_struck
@@ -53,16 +54,19 @@ def prepare(
 
     ground, desk = turned(ground, upright.rotation), turned(desk, upright.rotation)
     blots = Blots(page, boxes)
-    dotted = dotted_lines(blots)
+    dotted, (spaced, squares) = dotted_lines(blots), find_combs(blots)
     wiped = without_red_marks(page, boxes)
     if dotted:
         wiped = whitened(wiped, blots.mask([dot for line in dotted for dot in line.dots]))
+    if squares is not None:
+        wiped = whitened(wiped, squares)
     boxes = finder.written(_words_left(boxes, page, wiped, finder.find), wiped, ground)
     struck: list[WordBox] = []
     blots = (blots if wiped is page else Blots(wiped, boxes)).without(desk)
     if "bn" not in upright.trial.model.manifest.languages:  # whose letters hang from a line
         boxes, struck, wiped = lift_struck(boxes, wiped, blots)
     blots = Blots(wiped, boxes).without(desk) if struck else blots
+    boxes = without_doubles(boxes, spaced) if spaced else boxes
     boxes = with_initials(boxes, blots) + leaders_between(dotted, boxes)
 
     warnings = [doubts.struck_out(frame.polygon(box.corners)) for box in struck]

@@ -129,6 +129,17 @@ def test_a_struck_word_is_left_out_and_pointed_at(read, level):
     assert start < np.mean(page.warnings[0].polygon, axis=0)[0] < end
 
 
+def test_characters_in_squares_make_a_word(read):
+    paper, fields = Paper(700, 220), [("Тегі", "АСАНОВА"), ("Коды", "8705144023")]
+    for top, (label, entry) in zip((40, 120), fields, strict=True):
+        paper.write(30, top + 6, [label]).rule(range(160, 601, 40), [top, top + 44], (160, 600), (top, top + 44))
+        for place, character in enumerate(entry):
+            paper.write(171 + 40 * place, top + 6, [character], colour=(30, 40, 140))
+    page = read(paper.tilted(1))
+    assert_text(page, [" ".join(field) for field in fields])
+    assert len(page.words) == 4
+
+
 def test_a_drop_capital_joins_its_word(read):
     paper = Paper(620, 260).write(36, 18, ["Б"], size=84)
     page = read(paper.write(104, 30, [PROSE[0][1:], PROSE[1]]).write(40, 102, PROSE[2:]))

@@ -1,0 +1,86 @@
+"""A form's rows of squares, which take one character each."""
+
+from itertools import groupby, pairwise
+
+import cv2
+import numpy as np
+import shapely
+
+from htr_tf.geometry.blots import Blots
+from htr_tf.geometry.boxes import Spaced, WordBox
+
+FEWEST_SQUARES = 5
+LEAST_SIDE = 12  # pixels
+MOST_SQUARES = 3000  # a page with more is squared paper
+LETTER_GAP = 0.12  # that is left on either side of a character, in its heights
+
+
+def find_combs(blots: Blots) -> tuple[list[WordBox], np.ndarray | None]:
+    """The words in the squares, and a mask of the squares' lines if there are any."""
+    ink = (blots.labels > 0).view(np.uint8)
+    outlines, family = cv2.findContours(ink, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+    holes = [outlines[place] for place in np.flatnonzero(family[0, :, 3] >= 0)] if outlines else []
+    squares = [cv2.convexHull(hole)[:, 0] for hole in holes if _is_square(hole)]
+    combs = _rows_of(squares) if FEWEST_SQUARES <= len(squares) < MOST_SQUARES else []
+    if not combs:
+        return [], None
+    thickness = round(np.ptp(combs[0][0][:, 1]) / 8) + 2
+    sides = [square for comb in combs for square in comb]
+    lines = cv2.polylines(np.zeros_like(ink), sides, True, 1, thickness).view(bool)
+    ink[lines] = 0
+    return [word for comb in combs for word in _words(comb, ink)], lines
+
+
+def without_doubles(boxes: list[WordBox], spaced: list[WordBox]) -> list[WordBox]:
+    """The detector's boxes, with the words of combs in place of its finds on them."""
+    taken = shapely.union_all([shapely.Polygon(box.corners) for box in spaced])
+    return [box for box in boxes if not taken.intersects(shapely.LineString([box.start, box.end]))] + spaced
+
+
+def _is_square(hole: np.ndarray) -> bool:
+    _, _, width, height = cv2.boundingRect(hole)
+    if height < LEAST_SIDE or not 0.55 < width / height < 1.3:
+        return False
+    return bool(cv2.contourArea(cv2.convexHull(hole)) > 0.92 * np.prod(cv2.minAreaRect(hole)[1]))
+
+
+def _rows_of(squares: list[np.ndarray]) -> list[list[np.ndarray]]:
+    """Runs of alike squares, unless they are the rows of a grid."""
+    centres = np.array([(square.min(axis=0) + square.max(axis=0)) / 2 for square in squares])
+    sizes = np.array([np.ptp(square, axis=0) for square in squares])
+    following, in_grid = {}, set()
+    for place, (centre, size) in enumerate(zip(centres, sizes, strict=True)):
+        across, down = ((centres - centre) / size).T
+        is_alike = (np.abs(sizes / size - 1) < 0.15).all(axis=1)
+        if np.any((np.abs(across) < 0.3) & (np.abs(np.abs(down) - 1) < 0.25)):
+            in_grid.add(place)
+        if len(others := np.flatnonzero(is_alike & (across > 0.9) & (across < 1.6) & (np.abs(down) < 0.15))):
+            following[place] = int(others[0])
+    rows = []
+    for first in sorted(following.keys() - following.values()):
+        run = [first]
+        while run[-1] in following:
+            run.append(following[run[-1]])
+        if len(run) >= FEWEST_SQUARES and not in_grid.intersection(run):
+            rows.append([squares[place] for place in run])
+    return rows
+
+
+def _words(comb: list[np.ndarray], ink: np.ndarray) -> list[Spaced]:
+    """An empty square parts two."""
+    letters = []
+    for left, top, width, height in map(cv2.boundingRect, comb):
+        x, y, columns, rows = cv2.boundingRect(ink[top : top + height, left : left + width])
+        letters.append((left + x, left + x + columns, top + y, top + y + rows) if columns * rows > 4 else None)
+    words = []
+    for run in (list(run) for is_filled, run in groupby(letters, bool) if is_filled):
+        lefts, rights, tops, feet = np.array(run, float).T
+        height = float(np.median(feet - tops))
+        slope = (comb[-1].mean(axis=0) - comb[0].mean(axis=0)) @ (1, 1j)
+        xs = np.array([lefts[0], rights[-1]])
+        ys = np.median(feet) - 0.35 * height + (xs - xs.mean()) * slope.imag / slope.real
+        ends = (np.column_stack([lefts, rights]) + np.array([-1, 1]) * LETTER_GAP * height - xs[0]) / np.ptp(xs)
+        gaps = tuple((before[1], after[0]) for before, after in pairwise(ends.tolist()))
+        start, end = np.column_stack([xs, ys])
+        words.append(Spaced(start, end, 0.8 * height, 0.5 * height, 0.7 * height, gaps=gaps))
+    return words
