@@ -71,7 +71,9 @@ def _words(comb: list[np.ndarray], ink: np.ndarray) -> list[Spaced]:
     letters = []
     for left, top, width, height in map(cv2.boundingRect, comb):
         x, y, columns, rows = cv2.boundingRect(ink[top : top + height, left : left + width])
-        letters.append((left + x, left + x + columns, top + y, top + y + rows) if columns * rows > 4 else None)
+        letters.append(
+            (left + x, left + x + columns, top + y, top + y + rows) if columns * rows > 4 else None
+        )
     words = []
     for run in (list(run) for is_filled, run in groupby(letters, bool) if is_filled):
         lefts, rights, tops, feet = np.array(run, float).T
@@ -79,7 +81,9 @@ def _words(comb: list[np.ndarray], ink: np.ndarray) -> list[Spaced]:
         slope = (comb[-1].mean(axis=0) - comb[0].mean(axis=0)) @ (1, 1j)
         xs = np.array([lefts[0], rights[-1]])
         ys = np.median(feet) - 0.35 * height + (xs - xs.mean()) * slope.imag / slope.real
-        ends = (np.column_stack([lefts, rights]) + np.array([-1, 1]) * LETTER_GAP * height - xs[0]) / np.ptp(xs)
+        ends = (np.column_stack([lefts, rights]) + np.array([-1, 1]) * LETTER_GAP * height - xs[0]) / np.ptp(
+            xs
+        )
         gaps = tuple((before[1], after[0]) for before, after in pairwise(ends.tolist()))
         start, end = np.column_stack([xs, ys])
         words.append(Spaced(start, end, 0.8 * height, 0.5 * height, 0.7 * height, gaps=gaps))

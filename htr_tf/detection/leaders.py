@@ -46,9 +46,17 @@ def dotted_lines(blots: Blots) -> list[DottedLine]:
         while run[-1] in following:
             run.append(following[run[-1]])
         steps = np.diff(blots.centres[run, 0])
-        if len(run) >= FEWEST_DOTS and np.mean(np.abs(steps / np.median(steps) - 1) < 0.25) > 0.75:
+        is_even = len(run) >= FEWEST_DOTS and np.mean(np.abs(steps / np.median(steps) - 1) < 0.25) > 0.75
+        if is_even and np.mean([_marks_a_letter(dot, blots) for dot in run]) < 0.5:
             lines.append(DottedLine(run, blots.centres[run[0]], blots.centres[run[-1]]))
     return lines
+
+
+def _marks_a_letter(dot: int, blots: Blots) -> bool:
+    """As over i or a Tamil consonant."""
+    (left, top, right, bottom), reach = blots.bounds[dot], 2 * blots.heights[dot] + 1
+    near = blots.labels[max(top - reach, 0) : bottom + reach, max(left - reach // 2, 0) : right + reach // 2]
+    return bool(np.any(blots.areas[near] > 3 * blots.areas[dot]))
 
 
 def leaders_between(lines: list[DottedLine], boxes: list[WordBox]) -> list[Leader]:

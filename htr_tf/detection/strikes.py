@@ -95,7 +95,9 @@ def _struck_span(depth: np.ndarray) -> tuple[float, float] | None:
     if not np.any(crossed[int(least) :] - crossed[: -int(least)] == int(least)):  # as in all print
         return None
     tilts = np.outer(SLOPES, xs - xs.mean())
-    ys = (ROWS // 2 + LEVELS[:, None, None] + tilts).reshape(-1, len(xs)).round().astype(int).clip(4, ROWS - 5)
+    ys = (
+        (ROWS // 2 + LEVELS[:, None, None] + tilts).reshape(-1, len(xs)).round().astype(int).clip(4, ROWS - 5)
+    )
     is_inked = is_near[ys, xs]
     total = is_inked.cumsum(axis=1, dtype=np.int32)
     runs = total - np.maximum.accumulate(total * (is_inked == 0), axis=1)

@@ -8,7 +8,8 @@ from htr_tf.geometry.boxes import WordBox
 from htr_tf.geometry.chains import Chain
 
 MAIN, MARGIN, TABLE, STAMP = "MainZone", "MarginTextZone", "TableZone", "StampZone"
-WORDLESS = ("GraphicZone", STAMP, "SealZone", "MusicZone", "DropCapitalZone")
+FACING_PAGE = "DigitizationArtefactZone"
+WORDLESS = ("GraphicZone", STAMP, "SealZone", "MusicZone", "DropCapitalZone", FACING_PAGE)
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,7 +17,7 @@ from htr_tf.layout.attachments import with_initial
 from htr_tf.layout.order import bounds_of, reading_order, side_by_side
 from htr_tf.layout.regions import BasicSegmenter, arrange
 from htr_tf.layout.rings import with_ring
-from htr_tf.layout.spreads import Spine, find_spine, leaves
+from htr_tf.layout.spreads import Spine, find_spine, leaves, without_facing_page
 from htr_tf.layout.tables import Tables, find_tables
 from htr_tf.layout.zone_maps import TITLE_PAGE
 from htr_tf.layout.zones import TrainedSegmenter
@@ -66,6 +66,7 @@ def lay_out(
             blocks += [block.transformed(shifted(leaf.left, 0)) for block in own]
             place = readable[:, leaf.left : leaf.left + picture.shape[1]]
             np.minimum(place, picture, out=place)
+    blocks = [without_facing_page(block, page) for block in blocks]
     for initial in initials:
         blocks = [
             replace(block, lines=with_initial(block.lines, initial)) if block.type.startswith(MAIN) else block

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from htr_tf.geometry.boxes import WordBox, cut, shifted, text_angle, text_height
+from htr_tf.geometry.blocks import FACING_PAGE, MARGIN, Block
+from htr_tf.geometry.boxes import WordBox, cut, darkness, shifted, text_angle, text_height
 from htr_tf.geometry.pixels import covered, ink_depth, resize
 
 MIN_ASPECT = 1.05
@@ -79,6 +80,22 @@ def leaves(boxes: list[WordBox], page: np.ndarray, spine: Spine) -> list[Leaf]:
         cv2.fillPoly(picture, [np.array(beyond, np.int32)], (255, 255, 255))
         sides.append(Leaf([box.transformed(shifted(-left, 0)) for box in own], picture, left))
     return sides
+
+
+def without_facing_page(block: Block, page: np.ndarray) -> Block:
+    """Only the outline of a margin's lines, if the image's edge cuts through the letters of most."""
+    if not block.type.startswith(MARGIN) or len(block.lines) < 3:
+        return block
+    for end, edge in ((0, page[:, :3, 1]), (-1, page[:, -3:, 1])):
+        boxes = [line[end] for line in block.lines]
+        near = [box for box in boxes if min(box.start[0], page.shape[1] - box.end[0]) < box.height]
+        if (
+            sum(edge[box.window[0]].min(initial=255) < 255 - darkness(box, page) / 2 for box in near)
+            > len(boxes) / 3
+        ):
+            corners = np.concatenate([box.corners for box in block.boxes]).astype(np.float32)
+            return Block(FACING_PAGE, [], cv2.convexHull(corners)[:, 0].astype(float))
+    return block
 
 
 def _shadow(

@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 
 from htr_tf.geometry.blocks import MAIN, TABLE
-from htr_tf.geometry.boxes import WordBox, cut, text_height
+from htr_tf.geometry.boxes import WordBox, text_height
 from htr_tf.layout.zone_maps import GRAPHIC, INITIAL, RUNNING_TITLE, TITLE_PAGE, Zone
 
 RUNNING_TEXT = (MAIN, TITLE_PAGE)
@@ -26,7 +26,6 @@ def share_out(zones: Sequence[Zone], boxes: list[WordBox]) -> tuple[list[list[Wo
         return [[] for _ in zones], boxes
     height, types = text_height(boxes), [zone.type for zone in zones]
     shapes = np.array([zone.shape for zone in zones])
-    boxes = _cut_at_gutters(boxes, shapes[[kind in RUNNING_TEXT for kind in types]], height)
     ends = np.array([(box.start, box.end) for box in boxes])
     distances = shapely.distance(shapes[:, None], shapely.points(ends.mean(axis=1))) / height
     distances[[kind == INITIAL for kind in types]] = np.inf  # its letter begins a line of the main text
@@ -47,24 +46,6 @@ def share_out(zones: Sequence[Zone], boxes: list[WordBox]) -> tuple[list[list[Wo
 def _claim(kind: str) -> int:
     """Where zones overlap, the higher claim wins: text under a stamp stays in its column."""
     return 0 if kind in PICTURES else 1 if kind in RUNNING_TEXT else 2 if kind == TABLE else 3
-
-
-def _cut_at_gutters(boxes: list[WordBox], columns: np.ndarray, height: float) -> list[WordBox]:
-    """The detector runs words together across a narrow gutter. A box with a full score is not its find."""
-    if len(columns) < 2:
-        return boxes
-    fractions = np.linspace(0, 1, 21)
-    points = np.array([box.start + fractions[:, None] * (box.end - box.start) for box in boxes])
-    inside = shapely.contains_xy(columns[:, None, None], points[..., 0], points[..., 1])
-    holds = inside.mean(axis=2) * [box.width for box in boxes] > 0.5 * height
-    pieces = []
-    for place, box in enumerate(boxes):
-        spans = sorted(fractions[own][[0, -1]].tolist() for own in inside[holds[:, place], place])
-        if len(spans) == 2 and box.score < 1:
-            pieces += [cut(box, 0, spans[0][1]), cut(box, spans[1][0], 1)]
-        else:
-            pieces.append(box)
-    return pieces
 
 
 def _gaps(words: np.ndarray, others: np.ndarray) -> np.ndarray:

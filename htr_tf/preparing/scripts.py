@@ -13,6 +13,7 @@ Legibility = Callable[[Sequence[np.ndarray]], float]
 # A model scores 0.85 or more on its own script, if the hand is fair, and up to 0.7 on any other.
 OWN_SCRIPT = 0.78
 CYRILLIC = 0.62  # real hands are harder than the print and the drawn words that the other models know
+PLAINLY_UPRIGHT = 0.85  # such lines need not be tried the other way up
 LEAD = 0.12
 TRIED_LINES = 2
 LEAST_LENGTH = 5  # in line heights; no model is sure enough of fewer letters
@@ -46,8 +47,10 @@ def best_trial(crops: Sequence[np.ndarray], usual: Model, legibility: Callable[[
     """The usual model's, unless that of another script is clearly surer."""
 
     def trial(model: Model, lines: Sequence[np.ndarray]) -> Trial:
+        if (upright := legibility(model)(lines)) > PLAINLY_UPRIGHT:
+            return Trial(model, upright, 0.0)
         flipped = [np.ascontiguousarray(line[::-1, ::-1]) for line in lines]
-        return Trial(model, legibility(model)(lines), legibility(model)(flipped))
+        return Trial(model, upright, legibility(model)(flipped))
 
     own = trial(usual, crops)
     if own.best > OWN_SCRIPT or sum(crop.shape[1] / len(crop) for crop in crops) < LEAST_LENGTH:

@@ -132,7 +132,9 @@ def test_a_struck_word_is_left_out_and_pointed_at(read, level):
 def test_characters_in_squares_make_a_word(read):
     paper, fields = Paper(700, 220), [("Тегі", "АСАНОВА"), ("Коды", "8705144023")]
     for top, (label, entry) in zip((40, 120), fields, strict=True):
-        paper.write(30, top + 6, [label]).rule(range(160, 601, 40), [top, top + 44], (160, 600), (top, top + 44))
+        paper.write(30, top + 6, [label]).rule(
+            range(160, 601, 40), [top, top + 44], (160, 600), (top, top + 44)
+        )
         for place, character in enumerate(entry):
             paper.write(171 + 40 * place, top + 6, [character], colour=(30, 40, 140))
     page = read(paper.tilted(1))

@@ -119,12 +119,12 @@ def test_a_remark_in_red_is_read_with_its_colour(reader, notebook, upright, trut
 
 
 @pytest.mark.parametrize("side", ["left", "right"])
-def test_a_slice_of_the_facing_page_stays_out_of_the_lines(reader, notebook, truth, assert_reads, side):
+def test_a_slice_of_the_facing_page_gives_no_text(reader, notebook, truth, assert_reads, side):
     other = np.roll(notebook, 20, axis=0)
     parts = [other[:, 640:800], notebook] if side == "left" else [notebook, other[:, 90:300]]
     main, *others = reader.read(np.hstack(parts)).pages[0].regions
     assert_reads(main.lines, truth)
-    assert {region.type for region in others} == {"MarginTextZone"}
+    assert [(region.type, region.text) for region in others] == [("DigitizationArtefactZone", "")]
 
 
 def test_columns_are_not_interleaved(reader, notebook, truth, assert_reads):

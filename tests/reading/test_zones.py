@@ -129,15 +129,6 @@ def test_word_boxes_show_a_gutter_that_the_network_missed():
     )
 
 
-def test_two_words_run_together_across_a_gutter_are_parted():
-    left, right = text(100, 200, 680, 14), text(700, 200, 1300, 14)
-    left[5][-1] = word(left[5][-1].start[0], right[5].pop(0).end[0], left[5][0].start[1])
-    _, lines = filled(
-        [zone("MainZone", 100, 200, 682, 790), zone("MainZone", 698, 200, 1300, 790)], left + right
-    )
-    assert (lines[5][-1].end[0], lines[19][0].start[0]) == pytest.approx((680, 700), abs=16)
-
-
 def test_text_under_a_stamp_or_beside_an_initial_stays_in_its_column():
     lines = text(200, 200, 1200, 12)
     zones = [zone("StampZone", 600, 500, 900, 800), zone("DropCapitalZone", 200, 200, 330, 290)]
