@@ -18,8 +18,7 @@ TEMPERATURE = 3.0  # 1 would follow the most confident view; far more, their mea
 UNUSUAL = 1.5  # the cost of a change that is no common slip
 HABIT = 10.0  # the cost of a change that the network sees in every such letter of this hand
 MOST_HABIT_OF_SLIP = 3.0  # as a pupil may make the same slip every time
-ROUGH = 4.0  # the cost of any change, on a page where the network misreads every word
-MURK = 0.15  # the weight, against a mistake, of what one change leaves unexplained
+ROUGH = 2.0  # the cost of any change, on a page where the network misreads every word
 FURTHER, MOST_CHANGES = 1.5, 4  # what each further change must gain
 OTHER_WORD = 12.0  # the cost of a reading that most views share, however far it is from the dictated word
 FAINTEST = -4.0  # a change that gains less is not looked at
@@ -83,7 +82,7 @@ class Hand:
         fits = {one: _pooled(likelihood(self._letters.classes(one), frames)) for one in {expected, *readings}}
         reading = max(readings, key=fits.__getitem__)
         agreement, lead = readings.count(reading) / len(readings), float(fits[reading] - fits[expected])
-        evidence = self._worth(first) - MURK * max(lead - first.gain, 0) * (1 - agreement)
+        evidence = self._worth(first)
         if reading and agreement > 0.7 and Levenshtein.normalized_distance(reading, expected) > 0.4:
             written, evidence = reading, max(evidence, lead - OTHER_WORD)
         return Weighed(written, evidence - self._roughness if written != expected else -np.inf)
