@@ -124,7 +124,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the data folder")
     parser.add_argument("--model", default="kazakh")
-    parser.add_argument("--rounds", type=int, default=3, help="of planting, each with other mistakes")
+    parser.add_argument("--rounds", type=int, default=2, help="of planting, each with other mistakes")
     arguments = parser.parse_args()
     reader = Reader(arguments.model, decoder="greedy")
     rows: dict[str, Counter[str]] = {}
