@@ -8,19 +8,19 @@ import tempfile
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import psutil
-from PIL import Image
 
+from benchmarks.development import PRINT, STRANGERS
 from benchmarks.processes import HTR_TF
 from htr_tf import Reader
 from htr_tf.corpora import open_corpus
+from htr_tf.images import decode_image
 from htr_tf.models import InputConvention
 from htr_tf.recognition.inputs import network_input
-
-LONG_PAGE = "ru_ruled_essay.jpg"  # 158 words
 
 
 def median_seconds(action: Callable[[], object], repeats: int = 5) -> float:
@@ -79,50 +79,48 @@ def words(data: Path) -> None:
         print(f"words a second, {name}: {rate:.0f} ({rate / rates['PyTorch version']:.1f}x)")
 
 
-def one_page(page: Path) -> None:
-    reader = Reader()
-    print(f"one page, warm: {median_seconds(lambda: reader.read(page)):.2f} s")
-    ours, theirs = median_seconds(lambda: read(page)), median_seconds(lambda: tesseract(page))
-    print(f"one page, cold: {ours:.2f} s, {read(page)[1]:.0f} MB")
-    print(f"Tesseract: {theirs:.2f} s ({ours / theirs:.2f}x)")
+def one_page(pages: Sequence[Path]) -> None:
+    """From cold, the mean of a few pages."""
+    ours = statistics.mean(median_seconds(partial(read, page), 1) for page in pages)
+    theirs = statistics.mean(median_seconds(partial(tesseract, page), 1) for page in pages)
+    print(f"one page, cold: {ours:.2f} s; Tesseract {theirs:.2f} s ({ours / theirs:.2f}x its time)")
 
 
-def folder_of(count: int, pages: Sequence[np.ndarray], scratch: Path) -> Path:
-    folder = scratch / f"{count}-pages"
-    folder.mkdir()
-    for number in range(count):  # each differs in a pixel, so that no cache could answer
-        page = pages[number % len(pages)].copy()
-        page[0, number] ^= 255
-        Image.fromarray(page).save(folder / f"{number}.jpg", quality=95)
-    return folder
-
-
-def folders(pages: Sequence[np.ndarray], scratch: Path) -> None:
-    fifty = folder_of(50, pages, scratch)
+def whole_folder(folder: Path, output: Path) -> None:
     start = time.perf_counter()
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        list(pool.map(tesseract, fifty.iterdir()))
+        count = len(list(pool.map(tesseract, folder.iterdir())))
     theirs = time.perf_counter() - start
-    ours, memory = read(fifty, "--output", scratch / "50")
-    print(f"50 pages: {ours:.1f} s, {memory:.0f} MB; Tesseract on every core {theirs:.1f} s")
-    print(f"pages a second: {50 / ours:.2f} against {50 / theirs:.2f} ({theirs / ours:.2f}x)", flush=True)
-    longer, memory = read(folder_of(500, pages, scratch), "--output", scratch / "500")
-    print(f"500 pages: {longer:.1f} s ({longer / ours:.1f}x), {memory:.0f} MB")
+    ours, memory = read(folder, "--output", output)
+    print(
+        f"{count} pages: {ours:.1f} s, {memory:.0f} MB; Tesseract {theirs:.1f} s ({ours / theirs:.2f}x its time)"
+    )
+
+
+def unreadable(page: Path) -> None:
+    """In a mirror, the same page has as much ink and no words."""
+    reader, image = Reader(), decode_image(page)
+    usual, mirrored = (median_seconds(partial(reader.read, own), 1) for own in (image, image[:, ::-1].copy()))
+    print(f"one page, warm: {usual:.2f} s; mirrored {mirrored:.2f} s ({mirrored / usual:.1f}x)")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    data = parser.parse_args().data
-    corpus = open_corpus(data / "pages" / "cyrillic.zip")
+    parser.add_argument("--words", action="store_true", help="also single words, beside the PyTorch network")
+    arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        page = Path(scratch, LONG_PAGE)
-        page.write_bytes(
-            next(corpus.read_bytes(sample) for sample in corpus.samples if sample.name == LONG_PAGE)
-        )
-        one_page(page)
-        words(data)
-        folders([corpus.image(sample) for sample in corpus.samples], Path(scratch))
+        (folder := Path(scratch, "pages")).mkdir()
+        for name in (STRANGERS, PRINT):
+            corpus = open_corpus(arguments.data / f"{name}.zip")
+            for sample in corpus.samples:
+                (folder / f"{Path(name).name}-{sample.name}").write_bytes(corpus.read_bytes(sample))
+        pages = sorted(folder.iterdir())
+        whole_folder(folder, Path(scratch, "results"))
+        one_page(pages[3::7])
+        unreadable(pages[17])
+    if arguments.words:
+        words(arguments.data)
 
 
 if __name__ == "__main__":

@@ -27,7 +27,8 @@ scripts = pytest.mark.parametrize("script", PAGES)
 def corpus_of(folder, texts, printed):
     folder.mkdir()
     for number, text in enumerate(texts):
-        Image.fromarray(printed(text)).save(folder / f"{number}.png")
+        # Copies of one picture would be twins, which all go to one split.
+        Image.fromarray(np.pad(printed(text), ((0, 0), (0, number)), "edge")).save(folder / f"{number}.png")
         (folder / f"{number}.gt.txt").write_text(text, encoding="utf-8")
     return folder
 
