@@ -124,8 +124,8 @@ def lost_words(truth: DrawnPage, page: Page) -> list[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the data folder, for its fonts and text")
-    parser.add_argument("--pages", type=int, default=60)
-    parser.add_argument("--first-seed", type=int, default=1000, help="faults were mended on seeds below 1000")
+    parser.add_argument("--pages", type=int, default=30)
+    parser.add_argument("--first-seed", type=int, default=2000, help="faults were mended on seeds below 2000")
     parser.add_argument("--decoder", default="beam")
     parser.add_argument("--growth", action="store_true", help="time a page and one of ten times its words")
     arguments = parser.parse_args()

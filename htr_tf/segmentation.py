@@ -13,6 +13,7 @@ from htr_tf.document import Page, PageWarning
 from htr_tf.geometry.blocks import MAIN, Block
 from htr_tf.geometry.blots import Blots
 from htr_tf.geometry.boxes import CurvePiece, Initial
+from htr_tf.geometry.chains import without_loose_ends
 from htr_tf.geometry.frames import Frame
 from htr_tf.geometry.pixels import covered, whitened
 from htr_tf.geometry.strips import Strip
@@ -124,7 +125,7 @@ class Segmentation:
 
 def _cut_text(block: Block, page: np.ndarray, others: Mapping[type, np.ndarray]) -> Iterator[CutLine]:
     """`others` has the pictures that some kinds of line are cut from."""
-    strips = list(map(Strip.along_words, block.lines))
+    strips = [Strip.along_words(without_loose_ends(line)) for line in block.lines]
     for place, strip in enumerate(strips):
         if (kind := type(strip.boxes[0])) in others:
             yield CutLine(strip, strip.cut(others[kind]))

@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 
 from htr_tf.geometry.blots import Blots
-from htr_tf.geometry.boxes import Spaced, WordBox
+from htr_tf.geometry.boxes import Spaced, WordBox, cut
 
 FEWEST_SQUARES = 5
 LEAST_SIDE = 12  # pixels
@@ -33,15 +33,25 @@ def find_combs(blots: Blots) -> tuple[list[WordBox], np.ndarray | None]:
 
 def without_doubles(boxes: list[WordBox], spaced: list[WordBox]) -> list[WordBox]:
     """The detector's boxes, with the words of combs in place of its finds on them."""
-    taken = shapely.union_all([shapely.Polygon(box.corners) for box in spaced])
-    return [box for box in boxes if not taken.intersects(shapely.LineString([box.start, box.end]))] + spaced
+    for word in spaced:
+        outline, rest = shapely.Polygon(word.corners), []
+        for box in boxes:
+            if not outline.intersects(shapely.LineString([box.start, box.end])):
+                rest.append(box)
+                continue
+            first, last = np.clip((np.array([word.start[0], word.end[0]]) - box.start[0]) / box.width, 0, 1)
+            rest += [
+                part for part in (cut(box, 0, first), cut(box, last, 1)) if part.width > 1.5 * word.height
+            ]
+        boxes = rest
+    return boxes + spaced
 
 
 def _is_square(hole: np.ndarray) -> bool:
     _, _, width, height = cv2.boundingRect(hole)
     if height < LEAST_SIDE or not 0.55 < width / height < 1.3:
         return False
-    return bool(cv2.contourArea(cv2.convexHull(hole)) > 0.92 * np.prod(cv2.minAreaRect(hole)[1]))
+    return bool(cv2.contourArea(cv2.convexHull(hole)) > 0.88 * np.prod(cv2.minAreaRect(hole)[1]))
 
 
 def _rows_of(squares: list[np.ndarray]) -> list[list[np.ndarray]]:
@@ -54,16 +64,31 @@ def _rows_of(squares: list[np.ndarray]) -> list[list[np.ndarray]]:
         is_alike = (np.abs(sizes / size - 1) < 0.15).all(axis=1)
         if np.any((np.abs(across) < 0.3) & (np.abs(np.abs(down) - 1) < 0.25)):
             in_grid.add(place)
-        if len(others := np.flatnonzero(is_alike & (across > 0.9) & (across < 1.6) & (np.abs(down) < 0.15))):
-            following[place] = int(others[0])
+        if len(others := np.flatnonzero(is_alike & (across > 0.9) & (across < 3.6) & (np.abs(down) < 0.15))):
+            following[place] = int(others[across[others].argmin()])
     rows = []
     for first in sorted(following.keys() - following.values()):
         run = [first]
         while run[-1] in following:
             run.append(following[run[-1]])
         if len(run) >= FEWEST_SQUARES and not in_grid.intersection(run):
-            rows.append([squares[place] for place in run])
+            rows.append(_with_broken_ones([squares[place] for place in run]))
     return rows
+
+
+def _with_broken_ones(comb: list[np.ndarray]) -> list[np.ndarray]:
+    """A square with a gap in its lines is no hole, but its place shows."""
+    steps = np.diff([(square.min(axis=0) + square.max(axis=0)) / 2 for square in comb], axis=0)
+    counts = np.round(steps[:, 0] / steps[:, 0].min()).astype(int)
+    shifted = zip(comb, steps, counts, strict=False)
+    return [
+        *(
+            (one + step * at / count).round().astype(np.int32)
+            for one, step, count in shifted
+            for at in range(count)
+        ),
+        comb[-1],
+    ]
 
 
 def _words(comb: list[np.ndarray], ink: np.ndarray) -> list[Spaced]:

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import shapely
 
-from htr_tf.detection.east import EastDetector
+from htr_tf.detection.east import WRITING, EastDetector
 from htr_tf.geometry.blots import Blots, Row
 from htr_tf.geometry.boxes import WordBox, shifted, text_score
 from htr_tf.geometry.pixels import covered, whitened
@@ -57,7 +57,7 @@ def _words_in(rows: list[Row], height: float, page: np.ndarray, east: EastDetect
         shown[y:last_y, x:last_x] = 1
     boxes = east.detect(cv2.copyTo(window, shown, np.full_like(window, 255)), height)
     boxes = [box for box in boxes if 0.5 < box.height / height < 2 or box.width < height]
-    if not boxes or text_score(boxes) < SURE:
+    if not boxes or text_score(boxes) < WRITING:
         return []
     return [box.transformed(shifted(left, top)) for box in boxes]
 

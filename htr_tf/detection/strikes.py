@@ -28,7 +28,7 @@ def lift_struck(
         box: (255 - _picture(box, green)) / np.float32(max(darkness(box, page), 1))
         for box in boxes + _unboxed(boxes, blots, height)
         if box.width > max(LEAST_LENGTH * box.x_height, 1.2 * height)
-        and box.x_height > 0.15 * height
+        and 0.15 * height < box.x_height < 2 * height
         and box.score > 0.7
         and box.chance > 0.5
     }
@@ -81,7 +81,7 @@ def _picture(box: WordBox, green: np.ndarray) -> np.ndarray:
 def _is_scribble(ink: np.ndarray, usual: float) -> bool:
     """It fills its word far more than the hand's letters do, and runs along the line."""
     down, across = (np.abs(np.diff(ink[CORE], axis=axis)).mean() for axis in (0, 1))
-    return bool(np.mean(ink[CORE] > INKED) > max(0.45, 1.6 * usual) and down > 1.25 * across)
+    return bool(np.mean(ink[CORE] > INKED) > max(0.45, 1.6 * usual) and down > 1.25 * across > 0.05)
 
 
 def _struck_span(depth: np.ndarray) -> tuple[float, float] | None:

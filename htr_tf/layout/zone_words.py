@@ -6,12 +6,12 @@ from itertools import product
 import numpy as np
 import shapely
 
-from htr_tf.geometry.blocks import MAIN, TABLE
+from htr_tf.geometry.blocks import MAIN, STAMP, TABLE
 from htr_tf.geometry.boxes import WordBox, text_height
 from htr_tf.layout.zone_maps import GRAPHIC, INITIAL, RUNNING_TITLE, TITLE_PAGE, Zone
 
 RUNNING_TEXT = (MAIN, TITLE_PAGE)
-PICTURES = (GRAPHIC, "StampZone", "SealZone", "MusicZone", "DamageZone", "DigitizationArtefactZone")
+PICTURES = (GRAPHIC, STAMP, "SealZone", "MusicZone", "DamageZone", "DigitizationArtefactZone")
 NOWHERE = -1
 
 SLACK = 0.4  # a zone's outline is only so exact
@@ -34,7 +34,11 @@ def share_out(zones: Sequence[Zone], boxes: list[WordBox]) -> tuple[list[list[Wo
         owners[distances[index] == 0] = index
     for index in [index for index, kind in enumerate(types) if kind == GRAPHIC]:  # a column may enclose it
         owners[shapely.contains_xy(shapes[index], ends[..., 0], ends[..., 1]).all(axis=1)] = index
+    # A line that runs on under a stamp stays whole.
+    stamped = owners.copy()
+    owners[np.isin(owners, [index for index, kind in enumerate(types) if kind == STAMP])] = NOWHERE
     _follow_lines(owners, ends / height, types)
+    owners = np.where(owners == NOWHERE, stamped, owners)
     _keep_lines_whole(owners, ends / height, types)
     _return_first_lines(owners, ends / height, types)
     _join_from_above_or_below(owners, ends, distances, shapes, types)

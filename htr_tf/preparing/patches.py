@@ -5,16 +5,22 @@ import numpy as np
 
 from htr_tf.geometry.pixels import to_grey
 
-DARK = 0.72  # of the paper's brightness
+DARK = (0.72, 0.45)  # of the paper's brightness; thin light letters reach only the second
 LEAST_CONTRAST = 70  # grey levels between a patch and its letters
 LEAST_LETTER = 6  # pixels high
 FEWEST_LETTERS = 2
 
 
 def without_dark_patches(image: np.ndarray) -> np.ndarray:
+    for share in DARK:
+        image = _without_darker(image, share)
+    return image
+
+
+def _without_darker(image: np.ndarray, share: float) -> np.ndarray:
     grey = to_grey(image)
     paper = float(np.percentile(grey[::8, ::8], 90))
-    dark = (grey < DARK * paper).view(np.uint8)
+    dark = (grey < share * paper).view(np.uint8)
     outlines, family = cv2.findContours(dark, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
     holes: dict[int, list[np.ndarray]] = {}
     for outline, (*_, parent) in zip(outlines, family[0].tolist() if outlines else [], strict=True):

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from htr_tf.layout.tables.flat import UNIT, FlatPage, Mark, ink_of, window_of
-from htr_tf.layout.tables.grid import Grid
+from htr_tf.layout.tables.grid import Grid, in_columns
 from htr_tf.layout.tables.ruling import Rule, Ruling, erase
 
 SURE_WORDS = 0.8
@@ -58,6 +58,8 @@ class Entries:
 
     def are_all_there_is(self, grid: Grid) -> bool:
         """A table holds words that the detector is sure of, and little other ink. A picture does not."""
+        if self._is_a_frame(grid):
+            return False
         area = cv2.fillConvexPoly(np.zeros_like(self._ink), grid.outline(grid.whole).astype(np.int32), 1)
         area &= self._ink
         ink = int(np.count_nonzero(area))
@@ -71,6 +73,14 @@ class Entries:
             return other_ink < 0.3
         counts = [len(marks) for marks in grid.cells().values()]  # the detector doubts lone figures
         return other_ink < 0.1 and counts.count(1) >= max(0.7 * len(counts), 6)
+
+    def _is_a_frame(self, grid: Grid) -> bool:
+        """An ornamented border makes cells around the text, which are full of scraps and hold no words."""
+        missed = set(self.missed)
+        scraps = [len(missed.intersection(marks)) for marks in grid.cells().values()]
+        found = [mark for mark in grid.marks if mark not in missed and mark.score > 0.7]
+        is_littered = sum(count for count in scraps if count > 3) > max(len(grid.marks) / 4, 20)
+        return is_littered or sum(map(bool, in_columns(found, grid.column_borders))) < 2
 
     @cached_property
     def missed(self) -> list[Mark]:
