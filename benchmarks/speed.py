@@ -92,9 +92,7 @@ def whole_folder(folder: Path, output: Path) -> None:
         count = len(list(pool.map(tesseract, folder.iterdir())))
     theirs = time.perf_counter() - start
     ours, memory = read(folder, "--output", output)
-    print(
-        f"{count} pages: {ours:.1f} s, {memory:.0f} MB; Tesseract {theirs:.1f} s ({ours / theirs:.2f}x its time)"
-    )
+    print(f"{count} pages: {ours:.1f} s, {memory:.0f} MB; Tesseract {theirs:.1f} s ({ours / theirs:.2f}x)")
 
 
 def unreadable(page: Path) -> None:
