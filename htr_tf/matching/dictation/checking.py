@@ -28,7 +28,7 @@ USUAL = -2.0  # the evidence for a mistake that right words may show
 
 # The evidence at which a difference is listed, and is sure. Set on half of `benchmarks.dictation`.
 THRESHOLDS = {
-    "spelling": (0.7, 4.0),
+    "spelling": (1.0, 4.3),
     "joined": (3.5, 6.5),
     "split": (3.5, 6.5),
     "hyphen": (3.5, 6.5),
