@@ -1,6 +1,7 @@
 import itertools
 import subprocess
 import sys
+import unicodedata
 from collections import Counter
 
 import cv2
@@ -35,7 +36,7 @@ MODEL = load_model("kazakh")
 ALPHABET = MODEL.manifest.alphabet
 BEAM = BeamDecoder(ALPHABET, LanguageModel(MODEL.folder / LANGUAGE_FILE))
 DECODERS = pytest.mark.parametrize("decoder", [BEAM, GreedyDecoder(ALPHABET)], ids=["beam", "greedy"])
-CYRILLIC = [symbol for symbol in ALPHABET if symbol.isalpha() and not symbol.isascii()]
+CYRILLIC = [symbol for symbol in ALPHABET if symbol.isalpha() and "CYRILLIC" in unicodedata.name(symbol)]
 
 
 def frames(*parts):

@@ -34,8 +34,8 @@ def test_the_seed_alone_decides_the_strips():
     assert [text for _, text in first] != [text for _, text in strips(2, 10)]
 
 
-def test_the_shipped_models_letters_can_all_be_drawn():
-    assert set(load_model("kazakh").manifest.alphabet) <= set(StripSource.alphabet)
+def test_the_shipped_model_knows_all_that_is_drawn():
+    assert set(StripSource.alphabet) <= set(load_model("kazakh").manifest.alphabet)
 
 
 def test_the_texts_say_what_the_pictures_show():
