@@ -10,6 +10,7 @@ from htr_tf import Reader
 from htr_tf.corpora import open_corpus
 from htr_tf.evaluation import error_rates
 from htr_tf.models import CARD_FILE, load_model
+from htr_tf.paging.workers import Workers
 from htr_tf.recognition.syllables import well_formed
 from htr_tf.serving.exports import saved_model
 from htr_tf.serving.servable import Servable
@@ -54,7 +55,9 @@ def test_scribbles_read_as_valid_unicode(script, word_images):
 def test_the_saved_model_reads_as_the_reader_does(model, printed, tmp_path):
     texts = LETTERS["kannada"] if model.endswith("letters") else PAGES["tamil"].splitlines()
     files = sorted(corpus_of(tmp_path / "corpus", texts, printed).glob("*.png"))
-    served = Servable(saved_model(load_model(model), print)).predict([file.read_bytes() for file in files])
+    served = Servable(saved_model(load_model(model), print), Workers()).predict(
+        [file.read_bytes() for file in files]
+    )
     reader = Reader(model, unit="letter" if model.endswith("letters") else "line", decoder="greedy")
     assert error_rates([reader.read(file).text for file in files], [row["text"] for row in served]).cer < 0.03
 

@@ -16,7 +16,8 @@ from htr_tf import Reader
 from htr_tf.corpora import open_corpus
 from htr_tf.evaluation import error_rates
 from htr_tf.models import GRAPH_FILE, Calibration, InputConvention, Manifest, load_model
-from htr_tf.recognition.ctc import confidence
+from htr_tf.paging.workers import Workers
+from htr_tf.recognition.confidence import confidence
 from htr_tf.recognition.greedy import GreedyDecoder
 from htr_tf.serving.exports import saved_model
 from htr_tf.serving.servable import Servable
@@ -129,7 +130,7 @@ def test_other_input_styles(kind, convention, channels, tmp_path, word_images, e
     assert sorted(path.name for path in (tmp_path / "қор").iterdir()) == ["7", "8"]
 
     images = [*word_images, *map(ImageOps.invert, word_images[:5]), Image.new("RGB", (30, 30), "white")]
-    served = Servable(tmp_path / "қор" / "8").predict([encode(image) for image in images])
+    served = Servable(tmp_path / "қор" / "8", Workers()).predict([encode(image) for image in images])
     readings = Reader(tmp_path / "model", decoder="greedy").read_crops(
         [np.asarray(image) for image in images]
     )
