@@ -2,6 +2,7 @@
 
 import os
 import re
+import signal
 import subprocess
 import sys
 import threading
@@ -9,6 +10,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 HTR_TF = (sys.executable, "-m", "htr_tf")
@@ -29,8 +31,14 @@ class Server:
 def running(*arguments: object, **environment: str) -> Iterator[subprocess.Popen[str]]:
     """`htr-tf ARGUMENTS` with its standard error piped, killed on leaving."""
     command = [*HTR_TF, *map(str, arguments)]
+    # A shell starts a background job with Ctrl-C ignored, and its children would inherit that.
+    heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
     with subprocess.Popen(
-        command, stderr=subprocess.PIPE, encoding="utf-8", env=os.environ | environment
+        command,
+        stderr=subprocess.PIPE,
+        encoding="utf-8",
+        env=os.environ | environment,
+        preexec_fn=heed_ctrl_c,
     ) as run:
         try:
             yield run

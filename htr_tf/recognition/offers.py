@@ -10,6 +10,7 @@ from htr_tf.recognition.scripts import CYRILLIC, DIGIT_LOOK_ALIKES, LOOK_ALIKES,
 
 # Of its probability, what a character lends its look-alike: the ink cannot tell them apart.
 TO_CYRILLIC, TO_LATIN, TO_OR_FROM_DIGIT = 0.5, 0.02, 0.01
+TO_OTHER_CASE, SAME_IN_BOTH_CASES = 0.05, frozenset("әжзийкқлмнңоөпстуүұхцчшщыьэюя")
 LEAST_BLANK = 1e-12  # lets a reading pass over a character that it cannot take
 
 
@@ -59,6 +60,7 @@ class Offering:
         }
         for letter, digit in DIGIT_LOOK_ALIKES.items():
             shares[letter, digit] = shares[digit, letter] = TO_OR_FROM_DIGIT
+        shares |= {(a, a.swapcase()): TO_OTHER_CASE for a in self.symbols if a.lower() in SAME_IN_BOTH_CASES}
         self._twins = [
             (place[a], place[b], share) for (a, b), share in shares.items() if {a, b} <= set(place)
         ]
@@ -75,7 +77,7 @@ class Offering:
         lines = np.repeat(np.arange(len(looks)), np.diff(starts))
         is_doubtful = np.count_nonzero(given, axis=1) > 1
         for lender, twin, share in self._twins:
-            lends = is_doubtful if share == TO_OR_FROM_DIGIT else True  # a clear digit or letter stays
+            lends = is_doubtful if share in (TO_OR_FROM_DIGIT, TO_OTHER_CASE) else True  # clear ink stays
             chances[:, twin] += share * own[:, lender] * odds[lines, twin] * lends
         blanks = np.maximum(given[:, -1], LEAST_BLANK)
         blanks[starts[1:] - 1] = 0

@@ -22,7 +22,6 @@ from htr_tf.recognition.offers import Look
 from htr_tf.recognition.orthography import Orthography
 from htr_tf.recognition.rivals import Candidate, with_shares
 
-AGREEMENT = 2  # once so many views put the pooled reading first, no further one is tried
 TEMPERATURE = 1.5  # above 1, agreement between views counts for more than one view's certainty
 LONGEST_RUN = 3  # words; the candidates for more would not cover each word's alternatives
 FEWEST_LETTERS = 3
@@ -52,11 +51,12 @@ class View:
 class Effort:
     sure: float  # a word that the first search gives this share is left alone
     views: tuple[View, ...]
+    agreement: int = 2  # once so many views put the pooled reading first, no further one is tried
 
 
 _SMALLER, _SLANTED, _WIDER = View(0.12), View(0.08, slant=-0.3), View(0.2, stretch=1.25)
 # Others' crops come framed in every way, so other views gain much. Our own lines are framed as in training.
-FOR_CROPS = Effort(0.9, (View(0.25), _SLANTED, _SMALLER, _WIDER, View(0.4)))
+FOR_CROPS = Effort(0.9, (View(0.25), _SLANTED, _SMALLER, _WIDER, View(0.4)), agreement=3)
 FOR_PAGES = Effort(0.6, (_SMALLER, _SLANTED, _WIDER))
 NONE = Effort(0, ())
 
@@ -98,9 +98,8 @@ class _Doubt:
         words = self.line[self.places]
         return (words[-1].frames[1] - words[0].frames[0]) / (sum(len(word.text) + 1 for word in words) - 2)
 
-    @property
-    def is_settled(self) -> bool:
-        return self.favourites.count(self.ranking()[0][0].text) >= AGREEMENT
+    def is_settled(self, agreement: int) -> bool:
+        return self.favourites.count(self.ranking()[0][0].text) >= agreement
 
     def ranking(self) -> list[tuple[Candidate, float]]:
         """Each text's best candidate with the text's share of the scores, the likeliest first."""
@@ -146,7 +145,7 @@ class SecondLook:
             found = decoder.candidates(views)
             for doubt, picture, frames, candidates in zip(unsettled, pictures, outputs, found, strict=True):
                 doubt.add(candidates, edge_frames(picture, len(frames), self._convention))
-            unsettled = [doubt for doubt in unsettled if not doubt.is_settled]
+            unsettled = [doubt for doubt in unsettled if not doubt.is_settled(self._effort.agreement)]
         for doubt in reversed(doubts):  # the number of words may change
             ranking = doubt.ranking()
             doubt.line[doubt.places] = [_among_rivals(word, ranking) for word in ranking[0][0].words]

@@ -47,9 +47,11 @@ def corpus(tmp_path_factory):
         for number in range(count):
             text = "".join(random.choice(list(SIGNS), 4))
             label = unicodedata.normalize("NFD", "".join(SIGNS[sign] for sign in text))
-            Image.fromarray(printed(text)).save(folder / split / f"{number}.png")
+            image = printed(text)
+            image[0, :2] = 235 - len(split), 235 - number  # or a repeated text would be a twin
+            Image.fromarray(image).save(folder / split / f"{number}.png")
             (folder / split / f"{number}.gt.txt").write_text(label, encoding="utf-8")
-        (folder / split / "broken.png").write_bytes(b"\x89PNG and no more")
+        (folder / split / "broken.png").write_bytes(b"\x89PNG and no more " + split.encode())
         (folder / split / "broken.gt.txt").write_text("14")
     for name, label in (("long", "1" * 60), ("empty", " ")):
         Image.fromarray(printed("11")).save(folder / "train" / f"{name}.png")
