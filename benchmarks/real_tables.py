@@ -1,6 +1,7 @@
 """The share of the filled cells of pages/cyrillic-tables that come out in place and nearly right."""
 
 import argparse
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -34,10 +35,14 @@ def is_right(true: str, read: str) -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the data folder")
-    corpus, reader = open_corpus(parser.parse_args().data / "pages" / "cyrillic-tables.zip"), Reader()
+    path = parser.parse_args().data / "pages" / "cyrillic-tables.zip"
+    corpus, reader = open_corpus(path), Reader()
     counts = []
     for sample in corpus.samples:
-        counts.append(right_cells(sample.text, reader.read(corpus.image(sample)).pages[0]))
+        text = zipfile.Path(path, f"{Path(sample.name).stem}.txt").read_text(
+            "utf-8"
+        )  # a sample's has no tabs
+        counts.append(right_cells(text, reader.read(corpus.image(sample)).pages[0]))
         print("{}: {} of {}".format(sample.name, *counts[-1]))
     for name, part in (("all", counts), ("odd pages", counts[::2]), ("even pages", counts[1::2])):
         right, filled = np.sum(part, axis=0)
