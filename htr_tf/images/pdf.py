@@ -28,6 +28,7 @@ _LOCK = threading.RLock()
 
 _DRAWING_SCALE = 200 / 72  # 200 dpi, for tablet ink and type
 _MAX_ENLARGED_PIXELS = 36_000_000  # a page is rendered larger only if its scan is
+_COVERING = 0.99  # of the page
 _MIN_SCAN_SHARE = 0.02  # of the page; a smaller picture is a logo or a stamp
 _TAIL_BYTES = 16_384
 _MAX_DEPTH = 40  # of forms in forms
@@ -144,6 +145,8 @@ def _size_in_pixels(page: pdfium.PdfPage) -> tuple[int, int]:
             check_size(columns, rows)
             area = _placed_area(item)
             if columns * rows > 1 and area > _MIN_SCAN_SHARE * width * height:
+                if area > _COVERING * width * height:  # type that lies under the scan needs no finer picture
+                    scales = [scale for scale in scales if scale != _DRAWING_SCALE]
                 scales.append(math.sqrt(columns * rows / area))
                 pixel_limit = max(pixel_limit, columns * rows)
         elif _is_drawn(item):

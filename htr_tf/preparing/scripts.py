@@ -12,7 +12,7 @@ Legibility = Callable[[Sequence[np.ndarray]], float]
 
 # A model scores 0.85 or more on its own script, if the hand is fair, and up to 0.7 on any other.
 OWN_SCRIPT = 0.78
-CYRILLIC = 0.62  # real hands are harder than the print and the drawn words that the other models know
+CYRILLIC = 0.62  # kazakh has met real hands, and is less sure of itself than the other models
 PLAINLY_UPRIGHT = 0.85  # such lines need not be tried the other way up
 LEAD = 0.12
 TRIED_LINES = 2
@@ -56,10 +56,11 @@ def best_trial(crops: Sequence[np.ndarray], usual: Model, legibility: Callable[[
     if own.best > OWN_SCRIPT or sum(crop.shape[1] / len(crop) for crop in crops) < LEAST_LENGTH:
         return own
     others = [model for model in script_models() if not _share_a_language(model, usual)]
+    for_cyrillic, for_others = max(own.best + LEAD / 2, CYRILLIC), max(own.best + LEAD, OWN_SCRIPT)
     rivals = [
         rival
         for rival in (trial(model, crops[:TRIED_LINES]) for model in others)
-        if rival.best > max(own.best + LEAD, CYRILLIC if rival.model.name == DEFAULT_MODEL else OWN_SCRIPT)
+        if rival.best > (for_cyrillic if rival.model.name == DEFAULT_MODEL else for_others)
     ]
     return max(rivals, key=lambda rival: rival.best, default=own)
 

@@ -70,12 +70,21 @@ class Orthographies:
         for frames in outputs:
             seen += np.bincount(frames.argmax(axis=1)[frames.max(axis=1) > CLEAR], minlength=len(seen))
         letters, odds, loans = seen[self._scripts > 0].sum(), np.ones(len(seen), np.float32), []
+        shown = {
+            group: sum(seen[own] for own, _ in pairs) / group.share for group, pairs in self._groups.items()
+        }
         for group, pairs in self._groups.items():
             own = [letter for letter, _ in pairs]
             if self.language:
                 odds[own] = chance = float(self.language in group.languages)
             else:
-                use = (seen[own].sum() / group.share + group.trust) / (letters + group.trust)
+                # Letters that fewer languages have speak for it too: қ or ѣ makes і likely.
+                kin = [
+                    other
+                    for other in shown
+                    if set(other.languages) < set(group.languages) and other.languages
+                ]
+                use = (sum(shown[other] for other in [group, *kin]) + group.trust) / (letters + group.trust)
                 odds[own] = chance = min(max(use**3, LEAST_ODDS), 1.0)
             if chance < 1:
                 loans += [(letter, plain, LENT * chance if chance else 1.0) for letter, plain in pairs]

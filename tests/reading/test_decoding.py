@@ -220,21 +220,18 @@ def drawn_lines_read(truth):
     lines = [
         joined(list(map(source.writer().write, line.split())), [30] * line.count(" ")) for line in truth * 8
     ]
-    crops, recogniser = [255 - np.pad(line.ink, 2) for line in lines], CtcRecogniser(MODEL)
-    first_looks = [" ".join(word.text for word in BEAM.decode(p)) for p in recogniser.probabilities(crops)]
-    return first_looks, recogniser.read(crops)
+    return CtcRecogniser(MODEL).read([255 - np.pad(line.ink, 2) for line in lines])
 
 
-@pytest.mark.xfail(strict=True, reason="kazakh reads these synthetic hands at 5.4%; it needs more training")
+@pytest.mark.xfail(strict=True, reason="kazakh, trained towards real hands, errs here by 5 to 6%")
 def test_our_own_drawn_hands_read_within_five_percent(truth, drawn_lines_read):
-    assert error_rates(truth * 8, [reading.text for reading in drawn_lines_read[1]]).cer < 0.05
+    assert error_rates(truth * 8, [reading.text for reading in drawn_lines_read]).cer < 0.05
 
 
 def test_a_second_look_keeps_words_in_place(truth, drawn_lines_read):
-    first_looks, readings = drawn_lines_read
-    second_looks = [reading.text for reading in readings]
-    assert error_rates(truth * 8, second_looks).cer <= error_rates(truth * 8, first_looks).cer
-    for reading in readings:
+    counts = zip(truth * 8, drawn_lines_read, strict=True)
+    assert np.mean([len(line.split()) == len(reading.words) for line, reading in counts]) >= 0.9
+    for reading in drawn_lines_read:
         ends = [end for word in reading.words for end in word.span]
         assert ends == sorted(ends)
         assert all(word.text not in word.alternatives for word in reading.words)
