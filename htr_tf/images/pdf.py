@@ -138,7 +138,7 @@ class PdfFile:
 def _size_in_pixels(page: pdfium.PdfPage) -> tuple[int, int]:
     """A page that is only a scan comes out pixel for pixel."""
     width, height = page.get_size()
-    scales, pixel_limit = [], _MAX_ENLARGED_PIXELS
+    scales, pixel_limit = list[float](), _MAX_ENLARGED_PIXELS
     for item in page.get_objects(max_depth=_MAX_DEPTH):
         if isinstance(item, pdfium.PdfImage):
             columns, rows = item.get_px_size()
