@@ -1,9 +1,11 @@
 """What a user does in a browser tab."""
 
+import contextlib
 import io
 import re
 
 from PIL import Image
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
 
 from htr_tf.bundle import SAMPLES
@@ -28,8 +30,15 @@ def follow(within, name):
 
 
 def choose(tab, label, option):
-    tab.get_by_role("combobox", name=label).click()
-    tab.get_by_role("option", name=option).first.click()
+    """A redraw that is still under way closes the list, and a user then opens it again."""
+    box, wanted = tab.get_by_role("combobox", name=label), tab.get_by_role("option", name=option).first
+    for _ in range(5):
+        box.click()
+        with contextlib.suppress(PlaywrightTimeout):
+            return wanted.click(timeout=4000)
+        tab.keyboard.press("Escape")
+    box.click()
+    return wanted.click()
 
 
 def unfold(tab, name):
