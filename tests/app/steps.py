@@ -36,7 +36,6 @@ def choose(tab, label, option):
         box.click()
         with contextlib.suppress(PlaywrightTimeout):
             return wanted.click(timeout=4000)
-        tab.keyboard.press("Escape")
     box.click()
     return wanted.click()
 
