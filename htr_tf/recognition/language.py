@@ -59,17 +59,16 @@ class LanguageModel:
 
     def after(self, words: str) -> int:
         """The state in which the next word begins."""
-        state = self.start
-        for character in fold(f"{words} ".lstrip()):
-            state = self.step(state, character)[1]
-        return state
+        return self._following(f"{words} ".lstrip())
 
     def before_line(self, words: str) -> int:
         """The same, but a word that was broken by a hyphen goes on."""
-        if not (words.endswith("-") and words[-2:-1].isalpha()):
-            return self.after(words)
+        is_broken = words.endswith("-") and words[-2:-1].isalpha()
+        return self._following(words[:-1]) if is_broken else self.after(words)
+
+    def _following(self, text: str) -> int:
         state = self.start
-        for character in fold(words[:-1]):
+        for character in fold(text):
             state = self.step(state, character)[1]
         return state
 
