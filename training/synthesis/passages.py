@@ -28,6 +28,7 @@ FIGURES = (
 )
 UNITS = "₸;₸;₸;₽;₽;$;€;тг;тенге;теңге;руб.;коп.;кг;г;м;см;мм;км;л;шт.;млн;тыс.;мың;ч;мин.;%"
 ROMAN = "I;II;III;IV;V;VI;VII;VIII;IX;X;XI;XII;XIV;XV;XVI;XVII;XVIII;XIX;XX;XXI"
+COPYBOOK_SHARE = 0.015  # of the writers
 ENDINGS = ["ов", "ова", "ев", "ева", "ин", "ина", "ский", "ұлы", "қызы", "бек", "баев", "овна", "ович"]
 
 
@@ -40,6 +41,8 @@ class Passages(Texts):
         for spelling, share in SPELLINGS.get(language, []):
             respell = spelling if rng.random() < share else respell
         figure_share = 1.0 if rng.random() < 0.07 else self.figure_share
+        if rng.random() < COPYBOOK_SHARE:
+            yield from self._copybook()
         while True:
             if rng.random() < figure_share:
                 yield from (self.figure() + pick(["", "", "", "", "", ",", ".", ";"], rng)).split()
@@ -49,6 +52,12 @@ class Passages(Texts):
                 yield from respell(self._name(language)).split()
             else:
                 yield from respell(" ".join(self.words(language, int(rng.integers(2, 6))))).split()
+
+    def _copybook(self) -> list[str]:
+        """Letters by themselves, which have no word to tell them from digits and Latin ones."""
+        shape = pick(["{0}{1}", "{0}{1}", "{0} {1}", "{0}"], self._rng)
+        letters = (pick(KAZAKH, self._rng) for _ in range(12))
+        return " ".join(shape.format(letter.upper(), letter) for letter in letters).split()
 
     def figure(self) -> str:
         """A number, a date or a code, perhaps of several words."""

@@ -23,6 +23,7 @@ LETTER_WIDTH = 1.35  # x-heights, on average
 MOST_CHARACTERS = 64  # leaves CTC two frames for each, and some to spare
 HANDS = {"pen": 75.0, "capitals": 7.0, "script font": 15.0, "stitched": 3.0}
 PRINT_SHARE = 0.42  # of the pieces
+CONDENSED_SHARE = 0.08  # of the print
 
 
 class StripSource:
@@ -65,6 +66,7 @@ class StripSource:
         has_capitals = rng.random() < 0.14
         words = map(in_capitals, words) if has_capitals else words
         x_height, stretch = rng.triangular(10.5, 16.5, 23), float(np.exp(rng.normal(0, 0.09)))
+        stretch *= rng.uniform(0.62, 0.85) if rng.random() < CONDENSED_SHARE else 1
         width = (
             min(room, rng.uniform(200, 800) if rng.random() < 0.88 else 40) * X_HEIGHT / x_height / stretch
         )
@@ -112,7 +114,7 @@ class StripSource:
         else:
             top = HEIGHT / 2 + x_height / 2 + rng.normal(1, 2) - phrase.baseline
         ruled = rng.random() < (0.1 if tight else 0.4)
-        margin = int(rng.integers(4, 24)) if ruled else 4  # a bare stretch of rule is no dash
+        margin = int(rng.integers(4, 40)) if ruled else 4  # a bare stretch of rule is no dash
         ink = np.zeros((HEIGHT, phrase.ink.shape[1] + 2 * margin), np.uint8)
         paste(ink, phrase.ink, margin, top)
         if rng.random() < (0.2 if tight else 0.6):
@@ -140,7 +142,7 @@ class StripSource:
         while (letters := int(width / (LETTER_WIDTH * X_HEIGHT))) >= 3 or not words:
             text = next(hand.texts)
             if len(text) > letters + 1:
-                text = text[: max(letters, 2)] + "-" * (text.isalpha() and rng.random() < 0.5)
+                text = text[: max(letters, 2)] + "-" * (text.isalpha() and rng.random() < 0.3)
             word = hand.write(text)
             if not words and rng.random() < 0.025:
                 word = ringed(hand.write(str(rng.integers(1, 13))), rng)
