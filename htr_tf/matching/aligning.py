@@ -16,6 +16,7 @@ from htr_tf.matching.placing import PlacedWord, Placing, place_text
 from htr_tf.pipeline import Pipeline
 from htr_tf.recognition.ctc import CtcRecogniser
 from htr_tf.recognition.reading import Reading, WordReading
+from htr_tf.segmentation import Segmentation
 
 UNPLACED = "unplaced"  # the kind of warning
 REACH = 0.9  # of a line's height: the most that a piece takes beyond the middle of its first or last letter
@@ -43,7 +44,10 @@ class Alignment:
 
 def align(pipeline: Pipeline, images: Iterable[np.ndarray], text: str) -> Alignment:
     """The text may run over several pages, with or without its line breaks."""
-    segmentations = [pipeline.segment(image) for image in images]
+    return align_lines(pipeline, [pipeline.segment(image) for image in images], text)
+
+
+def align_lines(pipeline: Pipeline, segmentations: Sequence[Segmentation], text: str) -> Alignment:
     recognisers = [pipeline.recogniser_for(segmentation) for segmentation in segmentations]
     recogniser = max(recognisers, key=recognisers.count)
     if not isinstance(recogniser, CtcRecogniser):

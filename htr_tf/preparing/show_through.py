@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from htr_tf.geometry.boxes import WordBox, darkness, typical
-from htr_tf.geometry.pixels import whitened
+from htr_tf.geometry.pixels import covered, whitened
 from htr_tf.preparing.orientation import READ_WELL, TryLines, sample_crops
 
 PALE = 0.55  # of the darkness of this side's writing
@@ -28,4 +28,6 @@ def without_show_through(page: np.ndarray, boxes: Sequence[WordBox], try_lines: 
     if legibility > READ_WELL or try_lines([crop[:, ::-1] for crop in crops]).best < MIRROR_LEAD * legibility:
         return page
     level = 1.35 * typical(pale, [inks[box] for box in pale])
-    return whitened(page, ~cv2.dilate((255 - page[..., 1] > level + 10).view(np.uint8), None).view(bool))
+    dark = cv2.dilate((255 - page[..., 1] > level + 10).view(np.uint8), None).view(bool)
+    # The hairlines of this side's words are as pale as what shows through.
+    return whitened(page, ~(dark | covered(page, [box.corners for box in set(boxes).difference(pale)])))

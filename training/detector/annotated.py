@@ -136,9 +136,8 @@ def _from_words(image: np.ndarray, page: Page, scale: np.ndarray) -> Sheet:
         for word in line.words
         if word.polygon and " " not in word.text
     ]
-    return Sheet(
-        image, shrunk_to_ink(image, outlines) if len(outlines) >= 0.9 * len(page.text.split()) else []
-    )
+    is_whole = outlines and len(outlines) >= 0.9 * len(page.text.split())
+    return Sheet(image, shrunk_to_ink(image, outlines) if is_whole else [])
 
 
 def _from_lines(image: np.ndarray, page: Page, scale: np.ndarray) -> Sheet:

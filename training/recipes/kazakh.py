@@ -59,11 +59,14 @@ LISTED_WORDS, RARE, MOST_REPEATS = 250_000, 3e-7, 12
 RUSSIAN_LETTERS = str.maketrans("әғқңөұүһіӘҒҚҢӨҰҮҺІ", "агкноуухиАГКНОУУХИ")
 
 
+def notes_split(hand: str) -> str:
+    return "test" if hand in TESTED_HANDS else "validation" if hand in VALIDATED_HANDS else "train"
+
+
 def write_notes(data: Path, model: str, path: Path) -> None:
     notes, aligned = open_corpus(data / "pages/russian-notes.zip"), Aligned()
     for page in notes.samples:
-        is_tested, is_validated = page.group in TESTED_HANDS, page.group in VALIDATED_HANDS
-        page.split = "test" if is_tested else "validation" if is_validated else "train"
+        page.split = notes_split(page.group)
     write_aligned(notes, model, path, aligned)
     say(str(aligned))
 

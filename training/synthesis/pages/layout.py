@@ -30,13 +30,13 @@ class _Manner:
 
 def written_sheet(hands: Hands, height: int, width: int) -> Writing:
     rng = hands.rng
-    x_height = float(np.clip(rng.lognormal(np.log(13), 0.34), 6.5, 32))
+    x_height = float(np.clip(rng.lognormal(np.log(12), 0.34), 6.5, 32))
     passage = hands.passage()
     tallest = np.percentile([len(word.ink) for word in passage.words], 80) / X_HEIGHT
     pitch = max(2.1, tallest * rng.uniform(0.75, 1.4)) * (rng.uniform(1.3, 2.2) if rng.random() < 0.15 else 1)
     manner = _Manner(float(np.clip(rng.lognormal(0.15, 0.4), 0.5, 3)), rng.choice([0, 0.4, 0.7, 1, 1, 1.6]))
     if passage.is_letterpress:
-        x_height = float(np.clip(rng.lognormal(np.log(17), 0.27), 9, 32))
+        x_height = float(np.clip(rng.lognormal(np.log(15), 0.27), 8, 32))
         pitch, manner = max(1.7, tallest * rng.uniform(0.95, 1.4)), _Manner(rng.uniform(0.45, 1.1), 0.15)
     blank = np.zeros((height, width), np.uint8)
     writing = Writing(blank, x_height, pitch * x_height, rng.uniform(2, 4) * x_height, passage.is_letterpress)
@@ -71,7 +71,7 @@ def _write_line(
     rng: np.random.Generator,
 ) -> None:
     left, right, baseline = place
-    size = writing.x_height * (rng.uniform(0.92, 1.08) if rng.random() < 0.94 else rng.uniform(0.7, 1.5))
+    size = writing.x_height * (rng.uniform(0.92, 1.08) if rng.random() < 0.92 else rng.uniform(0.55, 1.6))
     slope, middle = rng.normal(0, 0.014) * manner.unsteadiness, writing.ink.shape[1] / 2
     x = left + (0 if writing.is_letterpress else rng.uniform(1, 4) * size)
     for index in rng.integers(len(passage.words), size=40):
@@ -87,7 +87,13 @@ def _write_line(
         corner = turning(slope + 0.012 * tilt, x - first, y - word.baseline)
         put_word(writing, word, corner, X_HEIGHT * scale, (first, last))
         gap = max(manner.gap * np.exp(0.28 * looseness), 0.45, 1.25 * passage.letter_gap + 0.2)
-        x += last - first + size * (gap + (rng.uniform(2, 10) if rng.random() < 0.03 else 0))
+        x += last - first + size * gap
+        if rng.random() < 0.04:
+            skipped = size * rng.uniform(2, 12)
+            if rng.random() < 0.4:  # leader dots, which are no word
+                for dot in np.arange(x, min(x + skipped - size / 2, right), size * rng.uniform(0.45, 1)):
+                    cv2.circle(writing.ink, (round(dot), round(y)), 1 + (size > 18), 255, -1, cv2.LINE_AA)
+            x += skipped
 
 
 def _box(word: Word, x_height: float, first: float, last: float) -> TrueBox:

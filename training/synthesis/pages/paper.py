@@ -36,6 +36,8 @@ def on_paper(writing: Writing, rng: np.random.Generator) -> np.ndarray:
             np.maximum(noise_field(ink.shape, rng.uniform(8, 50), rng) - 0.7, 0), alpha=255
         )
         layers.append((stains, np.multiply(SEPIA, rng.uniform(0.08, 0.35))))
+    if rng.random() < 0.15:
+        layers.append((_patches(writing, rng), rng.uniform(0, 0.5, 3)))
     channels = [np.full_like(ink, 255) for _ in range(3)]
     for layer, colour in layers:
         channels = [
@@ -74,6 +76,18 @@ def _ruling(writing: Writing, rng: np.random.Generator) -> np.ndarray:
     if squared:
         lines[:, np.arange(rng.uniform(0, step), lines.shape[1] - 1, step).astype(int)] = 255
     return cv2.dilate(lines, np.ones((2, 2), np.uint8)) if rng.random() < 0.15 else lines
+
+
+def _patches(writing: Writing, rng: np.random.Generator) -> np.ndarray:
+    """A shaded row, or a highlighter's strokes."""
+    marks = np.zeros_like(writing.ink)
+    if rng.random() < 0.4 or not writing.boxes:
+        marks[rng.integers(len(marks)) :][: rng.integers(30, 120)] = 255
+        return marks
+    for box in (pick(writing.boxes, rng) for _ in range(rng.integers(1, 8))):
+        ends = (np.array([box.start, box.end]) + rng.normal(0, 3, (2, 2))).astype(int).tolist()
+        cv2.line(marks, *ends, 255, round(writing.x_height * rng.uniform(1.4, 2.4)))
+    return marks
 
 
 def _drawings(writing: Writing, rng: np.random.Generator) -> np.ndarray:

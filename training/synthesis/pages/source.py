@@ -28,7 +28,10 @@ class PageSource:
         rows, columns = (-WHOLE_MARGIN, -WHOLE_MARGIN) if whole else BEYOND_VIEW
         fill = table_sheet if rng.random() < TABLE_SHARE else written_sheet
         writing = fill(self._hands, height + rows, width + columns)
-        return viewed(Sheet(on_paper(writing, rng), writing.boxes), height, width, rng)
+        sheet = Sheet(on_paper(writing, rng), writing.boxes)
+        return viewed(
+            bound(sheet, rng) if not whole and rng.random() < BOUND_SHARE / 2 else sheet, height, width, rng
+        )
 
     def photo(self, height: int, width: int) -> Sheet:
         """A whole sheet of this size, with its binding and the desk around it."""
@@ -36,7 +39,4 @@ class PageSource:
         fill = table_sheet if rng.random() < 2 * TABLE_SHARE else written_sheet
         writing = fill(self._hands, height, width)
         sheet = Sheet(on_paper(writing, rng), writing.boxes)
-        if rng.random() < 0.3:  # a shaded row, or a highlighter
-            band = sheet.image[rng.integers(height) :][: rng.integers(30, 120)]
-            band[:] = band * rng.uniform(0.55, 1, 3)
         return photographed(bound(sheet, rng) if rng.random() < BOUND_SHARE else sheet, rng)
