@@ -14,7 +14,7 @@ from htr_tf.geometry.boxes import WordBox, darkness, levelling, text_angle, text
 OUTPUTS = ["feature_fusion/Conv_7/Sigmoid", "feature_fusion/concat_3"]
 MEAN_RGB = (123.68, 116.78, 103.94)
 
-BEST_HEIGHT = 30.0  # of a typical word box, in pixels of the graph's input
+BEST_HEIGHT = 27.0  # of a typical word box, in pixels of the graph's input
 PROBE_PIXELS = 450_000
 MAX_PROBE_SCALE = 2.0  # writing that needs more to be seen is too small to read
 MAX_SCALE = 3.3

@@ -69,11 +69,11 @@ class Strip:
     def height(self) -> float:
         return self.ascent + self.descent
 
-    @property
+    @cached_property
     def length(self) -> float:
         return float(self._distances[-1])
 
-    @property
+    @cached_property
     def polygon(self) -> np.ndarray:
         """Follows the words' ink, with a margin."""
         along = self._distances
@@ -178,7 +178,7 @@ class Strip:
         words = [not isinstance(box, Leader) for box in self.boxes]
         lows, highs = (corners[words] for corners in self._extents)
         letter = 0.25 * self.height
-        polygons = []
+        stretches = []
         for index, (first, last) in enumerate(zip(firsts, lasts, strict=True)):
             own = (lows[:, 0] < last + 1) & (highs[:, 0] > first - 1)
             left, top, right, bottom = first - letter, -self.ascent, last + letter, self.descent
@@ -187,8 +187,10 @@ class Strip:
                 left, right = min(left, first - letter / 3), max(right, last + letter / 3)
             left, right = max(left, borders[index]), min(right, borders[index + 1])
             ends = np.linspace(left, right, 2 + int(abs((right - left) * self._curvature) / MAX_SIDE_TURN))
-            polygons.append(np.concatenate([self.points(ends, top), self.points(ends, bottom)[::-1]]))
-        return polygons
+            stretches.append([np.append(ends, ends[::-1]), np.repeat([top, bottom], len(ends))])
+        along, depths = np.hstack([np.zeros((2, 0)), *stretches])
+        sizes = [len(ends) for ends, _ in stretches]
+        return np.split(self.points(along, depths[:, None]), np.cumsum(sizes, dtype=int))[:-1]
 
     def along(self, fractions: np.ndarray) -> np.ndarray:
         """From fractions of its picture to distances along it."""
@@ -197,17 +199,25 @@ class Strip:
 
     def points(self, along: np.ndarray, depth: float | np.ndarray) -> np.ndarray:
         """Places in the strip as points on the page."""
-        on_baseline = np.stack([np.interp(along, self._distances, axis) for axis in self.baseline.T], axis=-1)
-        return on_baseline + depth * self._downwards(along)
+        return _as_points(np.interp(along, self._distances, self._course)) + depth * self._downwards(along)
 
     def places(self, points: np.ndarray) -> np.ndarray:
         """Points on the page as places in the strip."""
-        along = np.linspace(0, self.length, 200)
-        anchors = self.points(along, 0.0)
+        along, anchors, downs = self._anchors
         nearest = np.abs((points @ (1, 1j))[:, None] - anchors @ (1, 1j)).argmin(axis=1)
-        offsets, down = points - anchors[nearest], self._downwards(along[nearest])
+        offsets, down = points - anchors[nearest], downs[nearest]
         forwards = down[:, ::-1] * (1, -1)
         return np.stack([along[nearest] + (offsets * forwards).sum(1), (offsets * down).sum(1)], axis=1)
+
+    @cached_property
+    def _course(self) -> np.ndarray:
+        """The baseline as complex numbers."""
+        return self.baseline @ (1, 1j)
+
+    @cached_property
+    def _anchors(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        along = np.linspace(0, self.length, 200)
+        return along, self.points(along, 0.0), self._downwards(along)
 
     @cached_property
     def _distances(self) -> np.ndarray:
@@ -249,10 +259,10 @@ class Strip:
         # Taken over a long stretch, so that a kink in the baseline does not shear the letters.
         reach = min(max(3 * self.height, self.length / 8), 1 / (abs(self._curvature) + 1e-9))
         first, last = np.maximum(along - reach, 0), np.minimum(along + reach, self.length)
-        points = self.baseline @ (1, 1j)
-        chords = np.interp(last, self._distances, points) - np.interp(first, self._distances, points)
+        ends = np.interp((first, last), self._distances, self._course)
+        chords = ends[1] - ends[0]
         angles = np.angle(chords) + self._curvature * (along - (first + last) / 2)
-        return np.stack([-np.sin(angles), np.cos(angles)], axis=-1)
+        return _as_points(1j * np.exp(1j * angles))
 
 
 def line_crop(image: np.ndarray, line: Line) -> np.ndarray:
@@ -298,6 +308,10 @@ def _long_axis(polygon: np.ndarray) -> np.ndarray:
 
 def _distances_along(points: np.ndarray) -> np.ndarray:
     return np.concatenate([[0], np.cumsum(np.linalg.norm(np.diff(points, axis=0), axis=1))])
+
+
+def _as_points(numbers: np.ndarray) -> np.ndarray:
+    return np.asarray(numbers)[..., None].view(np.float64)
 
 
 def _densified(points: np.ndarray, count: int) -> np.ndarray:

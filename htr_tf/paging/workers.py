@@ -26,6 +26,13 @@ Result = TypeVar("Result")
 
 WORKER_MEMORY = 700_000_000  # on a 12-megapixel photo
 WATCH_SECONDS = 0.1
+ENVIRONMENT = {
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    # Otherwise a third of the detector's time on Linux goes on fetching back memory that it has just freed.
+    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1:glibc.malloc.mmap_threshold=0x2000000"
+    ":glibc.malloc.trim_threshold=0x10000000",
+}
 
 
 class Stopped(Exception):
@@ -140,12 +147,11 @@ class Workers:
 
 class _Process:
     def __init__(self) -> None:
-        environment = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-c", f"import {child.__name__} as worker; worker.main()"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | environment | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            env=os.environ | ENVIRONMENT | {"PYTHONPATH": os.pathsep.join(sys.path)},
             start_new_session=True,  # out of Ctrl-C's reach, even while it starts
         )
         self._watched: psutil.Process | None = None

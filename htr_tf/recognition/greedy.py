@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from math import prod
 
 import numpy as np
 
@@ -24,30 +25,35 @@ class GreedyDecoder:
     def __init__(self, alphabet: Sequence[str]) -> None:
         self._alphabet = alphabet
         self._space = alphabet.index(" ") if " " in alphabet else -1
-        scripts = np.array([script_of(symbol) for symbol in [*alphabet, ""]])
-        self._allowed = np.array([scripts != LATIN, scripts != CYRILLIC])
+        self._scripts = [script_of(symbol) for symbol in [*alphabet, ""]]
+        is_space = np.array([*alphabet, ""]) == " "
+        self._allowed = (np.array(self._scripts) != [[LATIN], [CYRILLIC]]) & ~is_space
 
     def decode(self, probabilities: np.ndarray) -> list[DecodedWord]:
         """`probabilities` is (frames, classes), with the blank last."""
-        spaces = np.flatnonzero(probabilities.argmax(axis=1) == self._space)
-        words = (
-            self._word(probabilities[before + 1 : after], int(before) + 1)
-            for before, after in zip([-1, *spaces], [*spaces, len(probabilities)], strict=True)
-            if after > before + 1
-        )
-        return [word for word in words if word]
+        path, peaks = probabilities.argmax(axis=1), probabilities.max(axis=1)
+        spaces = np.flatnonzero(path == self._space).tolist()
+        classes, chances, words = path.tolist(), peaks.tolist(), []
+        for start, stop in zip([0, *(space + 1 for space in spaces)], [*spaces, len(path)], strict=True):
+            own = classes[start:stop], chances[start:stop]
+            if {LATIN, CYRILLIC} <= {self._scripts[symbol] for symbol in own[0]}:
+                own = self._in_one_script(probabilities[start:stop])
+            if word := self._word(*own, start):
+                words.append(word)
+        return words
 
-    def _word(self, probabilities: np.ndarray, offset: int) -> DecodedWord | None:
+    def _in_one_script(self, probabilities: np.ndarray) -> tuple[list[int], list[float]]:
         by_script = probabilities * self._allowed[:, None]
-        if self._space >= 0:
-            by_script[..., self._space] = 0
         masked = by_script[np.log(by_script.max(axis=2) + 1e-30).sum(axis=1).argmax()]
-        path = masked.argmax(axis=1)
-        runs = np.flatnonzero(np.diff(path, prepend=-1))
-        is_character = path[runs] != len(self._alphabet)
-        if not is_character.any():
-            return None
-        frames = runs[is_character]
-        peaks = np.maximum.reduceat(masked.max(axis=1), runs)[is_character]
-        text = "".join(self._alphabet[index] for index in path[frames])
-        return DecodedWord(text, (offset + int(frames[0]), offset + int(frames[-1])), float(peaks.prod()))
+        return masked.argmax(axis=1).tolist(), masked.max(axis=1).tolist()
+
+    def _word(self, classes: list[int], chances: list[float], offset: int) -> DecodedWord | None:
+        frames, peaks, blank = list[int](), list[float](), len(self._alphabet)
+        for frame, (symbol, chance) in enumerate(zip(classes, chances, strict=True)):
+            if symbol != blank and frame and symbol == classes[frame - 1]:
+                peaks[-1] = max(peaks[-1], chance)
+            elif symbol != blank:
+                frames.append(frame)
+                peaks.append(chance)
+        text = "".join([self._alphabet[classes[frame]] for frame in frames])
+        return DecodedWord(text, (offset + frames[0], offset + frames[-1]), prod(peaks)) if frames else None

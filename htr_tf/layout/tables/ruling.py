@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import cv2
@@ -29,17 +30,21 @@ class Rule:
     def unseen(cls, aside: float) -> "Rule":
         return cls(np.zeros(1), np.array([aside]))
 
-    @property
+    @cached_property
     def start(self) -> float:
         return float(self.along[0])
 
-    @property
+    @cached_property
     def end(self) -> float:
         return float(self.along[-1])
 
-    @property
+    @cached_property
     def middle(self) -> float:
         return float(self.aside[len(self.aside) // 2])
+
+    @cached_property
+    def sides(self) -> tuple[float, float]:
+        return float(self.aside.min()), float(self.aside.max())
 
     def at(self, along: float) -> float:
         return float(np.interp(along, self.along, self.aside))
@@ -52,16 +57,21 @@ class Rule:
 
     def cover(self, start: float, end: float) -> float:
         """The share of this stretch that is inked."""
-        first, last = np.searchsorted(self.along, (start, end))
+        first, last = self.along.searchsorted((start, end))
         return float(last - first) / max(end - start, 1) if self.darkness else 0.0
 
     def meets(self, other: "Rule") -> bool:
         """For a rule that runs the other way."""
+        if not (self._may_reach(other) and other._may_reach(self)):
+            return False
         own = other.at(self.middle)
         theirs = self.at(own)
         return bool(
             self.cover(own - TOUCHING, own + TOUCHING) and other.cover(theirs - TOUCHING, theirs + TOUCHING)
         )
+
+    def _may_reach(self, other: "Rule") -> bool:
+        return self.start - TOUCHING <= other.sides[1] and other.sides[0] <= self.end + TOUCHING
 
 
 @dataclass(frozen=True)
@@ -143,7 +153,7 @@ def _rules(ridges: np.ndarray, words: np.ndarray, faintest: float, longest: floa
         along, aside = np.arange(left, left + width), top + np.arange(height) @ core / core.sum(axis=0)
         in_the_open = np.count_nonzero(words[aside.astype(int), along] == 0)
         if width > longest or in_the_open > min(0.3 * width, 3 * UNIT):
-            pieces.append(Rule(along, aside, float(np.median(peaks)), float(np.median(core.sum(axis=0)))))
+            pieces.append(Rule(along, aside, *np.median([peaks, core.sum(axis=0)], axis=1).tolist()))
     return joined(pieces, 2 * UNIT)
 
 
