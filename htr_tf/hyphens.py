@@ -53,19 +53,9 @@ def joint(before: str, after: str) -> tuple[int, str]:
 
 def hyphen_odds(before: str, right: str) -> float:
     """The log of how much likelier the text goes on with a hyphen than without."""
-    from htr_tf.recognition.language import fold
-
     model = _language_model(language_of(before + right))
-
-    def follow(state: int, text: str) -> tuple[float, int]:
-        total = 0.0
-        for character in fold(text):
-            log_chance, state = model.step(state, character)
-            total += log_chance
-        return total, state
-
-    state, rest = follow(model.after(""), before)[1], right if right.endswith("-") else f"{right} "
-    known, two_words, one_word = (follow(state, mark + rest)[0] for mark in ("-", " ", ""))
+    state, rest = model.follow(model.start, before)[1], right if right.endswith("-") else f"{right} "
+    known, two_words, one_word = (model.follow(state, mark + rest)[0] for mark in ("-", " ", ""))
     return max(known, two_words + COMPOUND) - one_word
 
 

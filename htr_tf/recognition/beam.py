@@ -5,12 +5,14 @@ The language model only chooses among characters that the network itself finds p
 """
 
 from collections.abc import Sequence
+from functools import partial
+from math import exp
 from typing import NamedTuple
 
 import numpy as np
 
 from htr_tf.recognition.greedy import DecodedWord, GreedyDecoder
-from htr_tf.recognition.language import LanguageModel
+from htr_tf.recognition.language import LanguageModel, is_broken
 from htr_tf.recognition.names import Names
 from htr_tf.recognition.offers import Look, Offering, Offers, Search
 from htr_tf.recognition.orthography import Orthography
@@ -20,6 +22,7 @@ from htr_tf.recognition.rivals import Candidate, Rivals, Tree
 SURE_SPACE = 0.9
 CARRIED = 3  # readings of a word that the next word may still choose from
 MIN_SHARE = 1e-3  # of the best prefix's score, below which a prefix is dropped
+FOR_BREAK, AGAINST_BREAK = 4.0, 6.0  # the most that the next line says, as logarithms of odds
 MOST_FRAMES = 40_000  # searched at once, which bounds the memory
 HASH = np.uint64(0x9E3779B97F4A7C15)
 
@@ -32,7 +35,7 @@ class BeamDecoder:
         search: Search | None = None,
         names: Names | None = None,
     ) -> None:
-        self._search = search or Search()
+        self._search, self._language = search or Search(), language
         self._greedy, self._offering = GreedyDecoder(alphabet), Offering(alphabet, self._search)
         self._expectation = Expectation(self._offering.symbols, language, names, self._search)
 
@@ -60,7 +63,19 @@ class BeamDecoder:
                 self._offering.of(some), self._expectation, self._offering.space, self._search.width
             )
             found += search.run([look.before for look in some], self._offering.symbols)
+        for look, rivals in zip(looks, found, strict=True):
+            if look.after:
+                rivals.reweigh(partial(self._odds_of_break, look.after))
         return found
+
+    def _odds_of_break(self, opening: str, ending: str) -> float:
+        """A scrap of ruling looks like a hyphen, and a hyphen may be faint. The next line tells which."""
+        if not (self._language and is_broken(ending)):
+            return 1.0
+        follow, state = self._language.follow, self._language.before_line(ending)
+        as_one = max(follow(state, f"{mark}{opening} ")[0] for mark in ("", "-"))
+        as_two = follow(self._language.after(ending[:-1]), f"{opening} ")[0]
+        return exp(min(max(as_one - as_two, -AGAINST_BREAK), FOR_BREAK))
 
 
 class _Beam(NamedTuple):

@@ -87,6 +87,8 @@ class CtcRecogniser(Recogniser):
         for place in range(1, len(columns)):
             if columns[place - 1] is None and columns[place] is None:
                 before = " ".join(word.text for word in looks[place - 1].words[-2:])
+                after = "".join(word.text for word in looks[place].words[:1])
+                looks[place - 1] = replace(looks[place - 1], after=after)
                 looks[place] = replace(looks[place], before=before)
         second_look = SecondLook(self.probabilities, self._beam, self._convention, effort)
         lines = second_look.decode(crops, looks, orthographies)

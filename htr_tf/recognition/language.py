@@ -29,6 +29,10 @@ def fold(text: str) -> str:
     return text.lower().translate(_FOLDED)
 
 
+def is_broken(line: str) -> bool:
+    return line.endswith("-") and line[-2:-1].isalpha()
+
+
 class LanguageModel:
     def __init__(self, path: Path) -> None:
         try:
@@ -59,18 +63,19 @@ class LanguageModel:
 
     def after(self, words: str) -> int:
         """The state in which the next word begins."""
-        return self._following(f"{words} ".lstrip())
+        return self.follow(self.start, f"{words} ".lstrip())[1]
 
     def before_line(self, words: str) -> int:
         """The same, but a word that was broken by a hyphen goes on."""
-        is_broken = words.endswith("-") and words[-2:-1].isalpha()
-        return self._following(words[:-1]) if is_broken else self.after(words)
+        return self.follow(self.start, words[:-1])[1] if is_broken(words) else self.after(words)
 
-    def _following(self, text: str) -> int:
-        state = self.start
+    def follow(self, state: int, text: str) -> tuple[float, int]:
+        """The log probability of a text, and the state after it."""
+        total = 0.0
         for character in fold(text):
-            state = self.step(state, character)[1]
-        return state
+            log_probability, state = self.step(state, character)
+            total += log_probability
+        return total, state
 
     def step(self, state: int, character: str) -> tuple[float, int]:
         """The log probability of a folded character, and the state after it."""

@@ -35,6 +35,7 @@ class Look:
     words: list[DecodedWord]  # by the ink alone
     before: str = ""  # the text that precedes it
     odds: np.ndarray | None = None  # of the classes on its page
+    after: str = ""  # the word that opens the next line, if this one ends its own
 
 
 @dataclass(frozen=True, eq=False)

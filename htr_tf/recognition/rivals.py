@@ -1,6 +1,6 @@
 """From the prefixes that a search kept to words, each with its share among the readings of its place."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from math import log
 
@@ -85,6 +85,16 @@ class Rivals:
         # Otherwise a view that reads a rare name clearly loses to one that blurs it into a common word.
         excess = sum((USUAL_LANGUAGE - word.language) * len(word.text) for word in best[0][0])
         return [Candidate(self.scale + weight * max(excess, 0) + log(score), words) for words, score in best]
+
+    def reweigh(self, weight: Callable[[str], float]) -> None:
+        """By the last word of each reading."""
+        endings = {}
+        for prefix, score in self._endings.items():
+            last = self.tree.words(prefix)[-1:]
+            endings[prefix] = score * (weight(last[0].text) if last else 1)
+        self.at_spaces[next(reversed(self.at_spaces))] = dict(
+            sorted(endings.items(), key=lambda item: -item[1])
+        )
 
     @property
     def _endings(self) -> dict[int, float]:

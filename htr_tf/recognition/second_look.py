@@ -139,7 +139,10 @@ class SecondLook:
             pictures = [view.of(doubt.grey, doubt.pitch) for doubt in unsettled]
             outputs = self._probabilities(pictures)
             views = [
-                decoder.look(frames, doubt.first_look.before, doubt.orthography)
+                replace(
+                    decoder.look(frames, doubt.first_look.before, doubt.orthography),
+                    after=doubt.first_look.after,
+                )
                 for doubt, frames in zip(unsettled, outputs, strict=True)
             ]
             found = decoder.candidates(views)
@@ -160,12 +163,13 @@ class SecondLook:
         for start, stop in _doubtful_runs(line, self._effort.sure):
             if columns[start] < columns[stop]:
                 before = " ".join(word.text for word in line[:start][-2:]) or look.before
+                after = "" if stop < len(line) else look.after
                 first = max(round(borders[start]), 0) if start else 0
                 own = look.probabilities[first : round(borders[stop]) + 1 if stop < len(line) else None]
                 grey = to_grey(crop[:, columns[start] : columns[stop]])
                 if (scale := MAX_WIDTH / max(grey.shape)) < 1:  # OpenCV's warps have a limit
                     grey = resize(grey, grey.shape[1] * scale, grey.shape[0] * scale)
-                first_look = replace(self._decoder.look(own, before), odds=look.odds)
+                first_look = replace(self._decoder.look(own, before), odds=look.odds, after=after)
                 span = (borders[start], borders[stop])
                 yield _Doubt(line, slice(start, stop), span, grey, first_look, first, orthography)
 

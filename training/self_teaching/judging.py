@@ -13,7 +13,7 @@ from math import log
 import numpy as np
 
 from htr_tf.evaluation import Tally
-from htr_tf.recognition.language import LanguageModel, fold
+from htr_tf.recognition.language import LanguageModel
 from htr_tf.recognition.reading import Reading
 
 CHANCE = log(40)  # the cost of a character in a random string
@@ -44,12 +44,9 @@ class Signal:
     def _evidence(self, text: str) -> float:
         """By how much its words are likelier as language than as random strings."""
         total, state = 0.0, self._language.start
-        for word in fold(text).split():
-            evidence = 0.0
-            for character in f"{word} ":
-                log_probability, state = self._language.step(state, character)
-                evidence += log_probability + CHANCE
-            total += max(evidence, 0)
+        for word in text.split():
+            log_probability, state = self._language.follow(state, f"{word} ")
+            total += max(log_probability + CHANCE * (len(word) + 1), 0)
         return total
 
     def _kept(self, texts: Sequence[str]) -> float:
