@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from htr_tf.corpora import open_corpus
+from htr_tf.corpora import Problem, open_corpus
 from htr_tf.errors import InputError, OutputError, UsageError
 from htr_tf.evaluation import error_rates
 from htr_tf.files import replacing
@@ -17,6 +17,7 @@ from htr_tf.reader import Reader
 from htr_tf.recognition.language import LanguageModel
 from htr_tf.terminal import say
 from htr_tf.text_files import decode_text
+from training.data.crops import Labelled, watched
 from training.language import write_language_model
 from training.language_blend import blend_language_models
 from training.words.scripts import SCRIPTS, script_of
@@ -24,7 +25,7 @@ from training.words.scripts import SCRIPTS, script_of
 # A short text needs little weight: its words take over as soon as their first letters match.
 MOST_WEIGHT, LEAST_WEIGHT, EQUAL_LENGTH = 0.5, 0.003, 500_000
 REDUCTIONS = (1, 0.1, 0.01)  # tried in turn
-DRAWN, MOST_CHECKED = 60, 300
+DRAWN = 60
 SEED = 2**31
 
 
@@ -80,13 +81,15 @@ def _blended(model: Model, new: Path, length: int, validation: Sequence[Path]) -
     )
 
 
-def _checked(model: Model, validation: Sequence[Path]) -> list[tuple[np.ndarray, str]]:
+def _checked(model: Model, validation: Sequence[Path]) -> list[Labelled]:
     if validation:
-        corpora = [open_corpus(path) for path in validation]
-        if any(corpus.unit != "crop" for corpus in corpora):
-            raise InputError("--validation needs words or lines, ALTO or PAGE, not whole pages")
-        chosen = [(corpus, corpus.select(corpus.held_out_split)[:MOST_CHECKED]) for corpus in corpora]
-        return [(corpus.image(sample), sample.text) for corpus, samples in chosen for sample in samples]
+        problems: list[Problem] = []
+        examples = [example for path in validation for example in watched(path, problems)]
+        for problem in problems:
+            say(f"Left out {problem}")
+        if not examples:
+            raise InputError("no image of --validation can be read")
+        return examples
     if not (script := script_of(model)):
         raise UsageError(
             f"{model.folder}: we cannot draw its script; give --validation, lines to check it on"

@@ -4,6 +4,8 @@ import argparse
 import contextlib
 import importlib
 import math
+import os
+import platform
 import shlex
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -195,6 +197,18 @@ def exit_on_error() -> Iterator[None]:
         sys.exit(130)
 
 
+def prefer_onednn(words: Sequence[str]) -> None:
+    """TensorFlow leaves it off on most laptops, where its convolutions save a third of a step.
+
+    On a batch of one they are hundreds of times slower, which only these two tasks take care to avoid.
+    """
+    arguments = _parser().parse_args(words)
+    is_x86 = platform.machine() in ("x86_64", "AMD64")
+    if is_x86 and arguments.task in ("words", "detector") and arguments.batch_size != 1:
+        os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
+
+
 if __name__ == "__main__":
+    prefer_onednn(sys.argv[1:])
     with exit_on_error():
         train(sys.argv[1:])

@@ -60,18 +60,23 @@ class Cluster:
     ) -> Result:
         import distributed
 
+        def is_unwanted() -> bool:
+            return self._is_closed or bool(stop and stop.is_set())
+
         try:
             # Dask would look inside plain tuples and dataclasses, and copy them.
             future = self._client.submit(_Call(function, arguments, is_limited), pure=False)
             done = threading.Event()
             future.add_done_callback(lambda _: done.set())
-            while not done.wait(1) and not self._is_closed:
-                pass
+            while not done.wait(1):
+                if is_unwanted():
+                    future.cancel()
+                    break
             value, failure = future.result(timeout=CONNECT_SECONDS)
         except distributed.KilledWorker as error:
             raise InputError(message("its worker crashed or ran out of memory, each time")) from error
         except (CancelledError, Exception) as error:  # Dask's, or a worker's that lacks our package
-            if self._is_closed:
+            if is_unwanted():
                 raise Stopped from error
             cause = f"{type(error).__name__}: {error}".splitlines()[0]
             raise HtrError(

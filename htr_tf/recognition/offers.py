@@ -59,6 +59,7 @@ class Offering:
         shares = {
             (a, b): TO_CYRILLIC if script_of(b) == CYRILLIC else TO_LATIN for a, b in LOOK_ALIKES.items()
         }
+        self._even_if_clear = {(place[a], place[b]) for a, b in shares if {a, b} <= set(place)}
         for letter, digit in DIGIT_LOOK_ALIKES.items():
             shares[letter, digit] = shares[digit, letter] = TO_OR_FROM_DIGIT
         shares |= {(a, a.swapcase()): TO_OTHER_CASE for a in self.symbols if a.lower() in SAME_IN_BOTH_CASES}
@@ -78,7 +79,7 @@ class Offering:
         lines = np.repeat(np.arange(len(looks)), np.diff(starts))
         is_doubtful = np.count_nonzero(given, axis=1) > 1
         for lender, twin, share in self._twins:
-            lends = is_doubtful if share in (TO_OR_FROM_DIGIT, TO_OTHER_CASE) else True  # clear ink stays
+            lends = (lender, twin) in self._even_if_clear or is_doubtful
             chances[:, twin] += share * own[:, lender] * odds[lines, twin] * lends
         blanks = np.maximum(given[:, -1], LEAST_BLANK)
         blanks[starts[1:] - 1] = 0

@@ -3,6 +3,7 @@ import subprocess
 import sys
 import unicodedata
 from collections import Counter
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -99,6 +100,17 @@ def test_the_word_before_is_context():
     doubtful = {"о": 0.5, "а": 0.5}
     assert text(BEAM, "потому чт", doubtful) == "потому что"
     assert text(BEAM, "на этот р", doubtful, "з") == "на этот раз"
+
+
+@pytest.mark.parametrize(
+    ("ending", "hyphen", "following", "expected"),
+    [("он понимает", 0.7, "истину", "он понимает"), ("он пони", 0.3, "мает", "он пони-")],
+)
+def test_the_next_line_tells_whether_a_doubtful_mark_is_a_hyphen(ending, hyphen, following, expected):
+    probabilities = frames(ending, "-")
+    probabilities[-2, [ALPHABET.index("-"), -1]] = hyphen, 1 - hyphen
+    [rivals] = BEAM.search([replace(BEAM.look(probabilities), after=following)])
+    assert " ".join(word.text for word in rivals.words()) == expected
 
 
 def page(*lines, language=None):

@@ -90,6 +90,16 @@ def test_the_other_side_of_the_leaf_gives_no_text(read, front):
     assert_text(read(image), front)
 
 
+def test_hairlines_as_pale_as_the_other_side_are_kept(read):
+    front = np.array(Paper(600, 420).write(40, 20, PROSE[:2], 50).image)
+    stems = cv2.morphologyEx(front, cv2.MORPH_CLOSE, np.ones((9, 1), np.uint8))
+    front = np.minimum(stems, np.maximum(front, 160))
+    back = np.array(
+        ImageOps.mirror(Paper(600, 420).write(60, 130, PROSE + PROSE[:2], 44, colour="#b4b4b4").image)
+    )
+    assert_text(read(np.minimum(front, back)), PROSE[:2])
+
+
 def test_pencil_beside_ink_is_no_show_through(read):
     assert_text(
         read(Paper(600, 260).write(40, 30, PROSE[:2], 50).write(40, 130, PROSE[2:], 50, colour="#aaa")), PROSE

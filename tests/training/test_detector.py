@@ -17,6 +17,7 @@ from htr_tf.detection.east import OUTPUTS, EastDetector
 from htr_tf.detection.east_maps import decode_maps
 from htr_tf.document import Document, Line, Page, Region, Word
 from htr_tf.errors import InputError, UsageError
+from htr_tf.matching.aligning import align_lines
 from htr_tf.models import GRAPH_FILE, load_model
 from training.detector.annotated import AnnotatedPages
 from training.detector.graph import frozen_graph
@@ -24,6 +25,7 @@ from training.detector.scoring import Tally, tally
 from training.detector.targets import decoded, east_loss, target_maps
 from training.loading import load_network
 from training.networks.east import build_east
+from training.recipes.east import as_truth
 from training.synthesis.pages.real_lines import cut_words
 from training.synthesis.pages.sheet import Sheet, TrueBox, turning
 from training.synthesis.pages.source import PageSource
@@ -227,3 +229,16 @@ def test_wrong_options_are_refused_before_anything_is_written(tmp_path, options,
     with pytest.raises(UsageError, match=cause):
         detector(*options, "--output", tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+def test_lines_that_a_transcription_lacks_are_not_learnt_as_paper(tmp_path):
+    image = np.array(Image.open(SAMPLES / "notebook.jpg").convert("RGB"))
+    lines, pipeline = (SAMPLES / "notebook.txt").read_text("utf-8").splitlines(), Reader().pipeline
+    segmentation = pipeline.segment(image)
+    [page] = align_lines(pipeline, [segmentation], "\n".join(lines[:2] + lines[3:])).pages
+    Image.fromarray(image).save(tmp_path / "a.png")
+    (tmp_path / "a.json").write_bytes(Document("a.png", "", [as_truth(page, segmentation)]).export("json"))
+    [annotated] = AnnotatedPages(tmp_path)
+    weights = target_maps(annotated.sheet)[..., 6]
+    middles = [(strip.boxes[0].centre // 4).astype(int) for strip in segmentation.strips]
+    assert [bool(weights[y, x]) for x, y in middles] == [row != 2 for row in range(len(lines))]

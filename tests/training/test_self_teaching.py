@@ -88,3 +88,18 @@ def test_a_model_that_training_ruins_is_not_kept(tmp_path):
 def test_it_needs_a_model_to_start_from(tmp_path):
     with pytest.raises(UsageError, match="needs --from"):
         train(["words", "--unlabelled", str(tmp_path), "--output", str(tmp_path / "out")])
+
+
+def test_pages_in_another_script_make_no_model(tmp_path):
+    for number in range(2):
+        shutil.copy(SAMPLES / "notebook.jpg", tmp_path / f"{number}.jpg")
+    train(["words", "--from", "bengali", "--unlabelled", str(tmp_path), "--output", str(tmp_path / ".out")])
+    assert "script" in json.loads((tmp_path / ".out/report.json").read_bytes())["reason"]
+    assert not (tmp_path / ".out/model.json").exists()
+
+
+def test_nobody_is_asked_to_type_a_formula():
+    formula = reading(*((scrap, 0.25) for scrap in ["f(x)", "=", "ах", "+", "вх2", "-", "из", "(с)"]))
+    prose = reading(("процесс", 0.9), ("нижнего", 0.6), ("уровня", 0.9))
+    read = [(PageLine("a.jpg", 1, [], np.zeros((48, 300), np.uint8)), own) for own in (formula, prose)]
+    assert labels.lines_to_teach(read) == read[1:]

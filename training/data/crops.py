@@ -3,14 +3,19 @@
 import itertools
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 
 import numpy as np
 
-from htr_tf.corpora import Corpus, Problem, Sample
+from htr_tf.corpora import Corpus, Problem, Sample, open_corpus
 from htr_tf.corpora.splits import MIN_GROUPS
 from htr_tf.errors import InputError
 from htr_tf.models import InputConvention
 from htr_tf.recognition.inputs import framed, network_input
+
+Labelled = tuple[np.ndarray, str]  # a crop of dark ink on light paper, and its truth
+
+MOST_WATCHED = 300
 
 
 def readable(
@@ -47,3 +52,12 @@ def hand_chances(samples: Sequence[Sample]) -> dict[str, float]:
         sizes[sample.group] += len(sample.text)
     usual = float(np.median(list(sizes.values()))) if len(sizes) >= MIN_GROUPS else np.inf
     return {hand: min((usual / size) ** 0.5, 1.0) if hand else 1.0 for hand, size in sizes.items()}
+
+
+def watched(path: Path, problems: list[Problem]) -> list[Labelled]:
+    """Some held-out samples of a set of --validation."""
+    corpus = open_corpus(path)
+    if corpus.unit != "crop":
+        raise InputError(f"{path}: holds whole pages; --validation needs words or lines, ALTO or PAGE")
+    samples = choose(corpus.select(corpus.held_out_split), MOST_WATCHED, seed=0)
+    return [(crop, sample.text) for sample, crop in readable(corpus, samples, problems)]

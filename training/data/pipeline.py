@@ -118,9 +118,10 @@ def batches(
         mixed = mixed.padded_batch(batch_size)
     else:
         widths = _bucket_widths()
-        sizes = [max(1, round(batch_size * BATCH_WIDTH / width)) for width in widths]
+        fewest = min(batch_size, 2)  # see `prefer_onednn`
+        sizes = [max(fewest, round(batch_size * BATCH_WIDTH / width)) for width in widths]
         mixed = mixed.bucket_by_sequence_length(
-            lambda image, _: tf.shape(image)[1], [width + 1 for width in widths], [*sizes, 1]
+            lambda image, _: tf.shape(image)[1], [width + 1 for width in widths], [*sizes, fewest]
         )
     return mixed.map(lambda images, targets: (tf.cast(images, tf.float32) / 255, targets)).prefetch(
         PREFETCHED

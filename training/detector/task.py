@@ -87,9 +87,8 @@ def _tally(answer: Callable, sheets: Sequence[Sheet]) -> Tally:
     total = Tally()
     for sheet in sheets:
         canvas, to_image = levelled(sheet.image, 1.0, 0.0)
-        score, distances, angle = (
-            maps[0].numpy() for maps in answer(canvas[None] - np.array(MEAN_RGB, np.float32))
-        )
+        pair = np.stack([canvas - np.array(MEAN_RGB, np.float32)] * 2)  # see `prefer_onednn`
+        score, distances, angle = (maps[0].numpy() for maps in answer(pair))
         found = decode_maps(score, np.dstack([distances, angle]).transpose(2, 0, 1))
         total += tally(sheet, [box.transformed(to_image) for box in found])
     return total

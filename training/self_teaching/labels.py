@@ -60,7 +60,7 @@ def lines_to_teach(read: Read) -> list[tuple[PageLine, Reading]]:
     legible = [
         (line, reading)
         for line, reading in read
-        if reading.confidence > LEGIBLE_LINE and len(reading.text) >= FEWEST_LETTERS
+        if reading.confidence > LEGIBLE_LINE and len(reading.text) >= FEWEST_LETTERS and _is_prose(reading)
     ]
     legible.sort(key=lambda item: -doubt(item[1]))
     taken, turns = Counter[tuple[str, int]](), {}
@@ -68,6 +68,12 @@ def lines_to_teach(read: Read) -> list[tuple[PageLine, Reading]]:
         turns[line] = taken[line.source, line.page] // TAUGHT_A_PAGE
         taken[line.source, line.page] += 1
     return sorted(legible, key=lambda item: turns[item[0]])[:TAUGHT_LINES]
+
+
+def _is_prose(reading: Reading) -> bool:
+    """A formula reads as scraps and signs, and cannot be typed."""
+    words = [word.text for word in reading.words if sum(map(str.isalpha, word.text)) > 2]
+    return len(" ".join(words)) > 0.6 * len(reading.text)
 
 
 def _bare(text: str) -> str:

@@ -16,7 +16,7 @@ from htr_tf.recognition.language import LanguageModel
 from htr_tf.terminal import say
 from training.data import pipeline
 from training.data.augmentation import augment_ink
-from training.data.crops import as_bytes, frames_needed
+from training.data.crops import Labelled, as_bytes, frames_needed
 from training.language import write_language_model
 from training.language_blend import blend_language_models
 from training.loop import Job
@@ -29,7 +29,6 @@ from training.self_teaching.judging import Signal
 from training.settings import Settings
 from training.words.ctc import GreedyScorer, ctc_loss
 from training.words.scripts import SCRIPTS, script_of
-from training.words.sets import Labelled
 from training.words.start import grown_recogniser
 
 ROUNDS = (0.3, 0.6)  # shares of the budget at which the learner becomes the teacher

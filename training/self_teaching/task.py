@@ -13,16 +13,15 @@ from htr_tf.evaluation import WILDCARD
 from htr_tf.models import LANGUAGE_FILE, Model, load_model
 from htr_tf.terminal import say
 from training.card import Card, literal, write_card
-from training.data.crops import readable
+from training.data.crops import Labelled, readable
 from training.loop import fit
 from training.networks import compact
 from training.progress import Progress, RunReport
-from training.run_folder import PREPARED_FOLDER, REPORT_FILE, write_json
+from training.run_folder import REPORT_FILE, write_json
 from training.self_teaching import labels, pages
 from training.self_teaching.lesson import Lesson
 from training.settings import Budget, Settings
-from training.words.aligned import Aligned, write_aligned
-from training.words.sets import Labelled
+from training.words.aligned import Aligned, as_crops
 
 DEFAULT_BUDGET = Budget(minutes=15)
 
@@ -45,7 +44,7 @@ def run(arguments: argparse.Namespace, settings: Settings) -> None:
     start = _starting_model(arguments)
     settings = replace(settings, budget=DEFAULT_BUDGET) if settings.budget == Budget() else settings
     collection = pages.collect(arguments.unlabelled, start)
-    confirmed = list(_confirmed(arguments, start, collection.problems))
+    confirmed = list(_confirmed(arguments, collection.problems))
     lesson, progress = Lesson(start, collection, confirmed, settings), Progress()
     if not (reason := lesson.hindrance):
         progress = fit(lesson.job(arguments.materials), settings)
@@ -92,16 +91,12 @@ def _starting_model(arguments: argparse.Namespace) -> Model:
     return start
 
 
-def _confirmed(arguments: argparse.Namespace, start: Model, problems: list[Problem]) -> Iterator[Labelled]:
+def _confirmed(arguments: argparse.Namespace, problems: list[Problem]) -> Iterator[Labelled]:
     """All of --data but its own test split: the signal needs no labels held out."""
     for number, (path, _) in enumerate(arguments.data):
         corpus = open_corpus(path, arguments.seed)
         keeps_test = corpus.has_own_splits
-        if corpus.unit == "page":
-            archive = arguments.output / PREPARED_FOLDER / f"aligned-{number}.zip"
-            problems += corpus.problems + write_aligned(corpus, start.folder, archive, Aligned())
-            corpus = open_corpus(archive, arguments.seed)
-        problems += corpus.problems
+        corpus = as_crops(corpus, number, arguments, Aligned(), problems)
         samples = [
             s for s in corpus.samples if WILDCARD not in s.text and not (keeps_test and s.split == "test")
         ]

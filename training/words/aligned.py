@@ -1,5 +1,6 @@
 """Pages with a transcription as a corpus of crops: a zip of line pairs, with the places of their letters."""
 
+import argparse
 import zipfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -8,14 +9,15 @@ from pathlib import Path
 import cv2
 import msgspec
 
-from htr_tf.corpora import Corpus, Problem, Sample
+from htr_tf.corpora import Corpus, Problem, Sample, open_corpus
 from htr_tf.corpora.files import stem
-from htr_tf.errors import InputError
+from htr_tf.errors import InputError, UsageError
 from htr_tf.geometry.pixels import to_grey
 from htr_tf.matching.aligning import Piece, align
 from htr_tf.options import ReadingOptions
 from htr_tf.pipeline import Pipeline
-from htr_tf.terminal import progress_bar
+from htr_tf.terminal import progress_bar, say
+from training.run_folder import PREPARED_FOLDER
 
 PLACES = ".letters"
 FEWEST_PAGES = 10  # with fewer, lines are held out instead of pages
@@ -63,6 +65,23 @@ def write_aligned(pages: Corpus, model: str | Path, path: Path, aligned: Aligned
     if is_empty:
         raise InputError(f"{pages.path}: no word of the texts fits its page; does {model} read this script?")
     return problems
+
+
+def as_crops(
+    corpus: Corpus, number: int, arguments: argparse.Namespace, aligned: Aligned, problems: list[Problem]
+) -> Corpus:
+    """This set of --data, aligned if it holds whole pages. Adds to `aligned` and `problems`."""
+    if corpus.unit == "page":
+        if not arguments.start:
+            raise UsageError(
+                f"{corpus.path}: holds whole pages; give --from, a model that can align their text"
+            )
+        say(f"Aligning the text of {len(corpus.samples)} pages")
+        archive = arguments.output / PREPARED_FOLDER / f"aligned-{number}.zip"
+        problems += corpus.problems + write_aligned(corpus, arguments.start, archive, aligned)
+        corpus = open_corpus(archive, arguments.seed)
+    problems += corpus.problems
+    return corpus
 
 
 def aligned_pieces(corpus: Corpus, samples: Sequence[Sample]) -> Iterator[tuple[str, Piece]]:

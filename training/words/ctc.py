@@ -45,7 +45,8 @@ class GreedyScorer:
         for width, places in by_width.items():
             size = max(1, BATCH_COLUMNS // width)
             for batch in (places[start : start + size] for start in range(0, len(places), size)):
-                outputs = self._probabilities(np.stack([images[place] for place in batch])).numpy()
-                for place, frames in zip(batch, outputs, strict=True):
+                padded = batch if len(batch) > 1 else 2 * batch  # see `prefer_onednn`
+                outputs = self._probabilities(np.stack([images[place] for place in padded])).numpy()
+                for place, frames in zip(batch, outputs, strict=False):
                     texts[place] = " ".join(word.text for word in self._decoder.decode(frames))
         return texts

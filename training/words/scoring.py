@@ -10,8 +10,8 @@ from rapidfuzz.distance import Levenshtein
 
 from htr_tf.evaluation import error_rates, normalise
 from htr_tf.reader import Reader
+from training.data.crops import Labelled
 from training.pictures import WORST_COUNT
-from training.words.sets import Labelled
 
 CHUNK = 256  # crops in memory at once
 

@@ -6,22 +6,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
 from htr_tf.corpora import SPLITS, Corpus, Problem, Sample, open_corpus
-from htr_tf.errors import InputError, UsageError
+from htr_tf.errors import InputError
 from htr_tf.evaluation import WILDCARD
 from htr_tf.matching.contact_sheet import contact_sheet
 from htr_tf.terminal import say
-from training.data.crops import choose, readable
-from training.run_folder import LEFT_OUT_FILE, PREPARED_FOLDER
-from training.words.aligned import Aligned, write_aligned
+from training.data.crops import Labelled, choose, readable, watched
+from training.run_folder import LEFT_OUT_FILE
+from training.words.aligned import Aligned, as_crops
 from training.words.scripts import Source
 
-Labelled = tuple[np.ndarray, str]  # a crop of dark ink on light paper, and its truth
-
 MOST_VALIDATED = 600  # samples; more would slow every check and steer no better
-MOST_WATCHED = 300
 VALIDATED_STRIPS, OTHER_HANDS = 40, 120  # synthetic strips, of two or three writers each
 OTHER_HANDS_SEED = 2**31  # above any --seed, so these writers are never trained on
 
@@ -44,7 +39,9 @@ class Sets:
         self._aligned = Aligned()
         stems = [path.resolve().stem for path in arguments.validation]
         names = stems if len(set(stems)) == len(stems) else map(str, arguments.validation)
-        self.watched = dict(zip(names, map(self._watched, arguments.validation), strict=True))
+        self.watched = dict(
+            zip(names, (watched(path, self.problems) for path in arguments.validation), strict=True)
+        )
         self.parts = [
             self._part(path, share, number, arguments) for number, (path, share) in enumerate(arguments.data)
         ]
@@ -72,15 +69,7 @@ class Sets:
                 yield crop, sample.text
 
     def _part(self, path: Path, share: float | None, number: int, arguments: argparse.Namespace) -> Part:
-        corpus = open_corpus(path, arguments.seed)
-        if corpus.unit == "page":
-            if not arguments.start:
-                raise UsageError(f"{path}: holds whole pages; give --from, a model that can align their text")
-            say(f"Aligning the text of {len(corpus.samples)} pages")
-            archive = arguments.output / PREPARED_FOLDER / f"aligned-{number}.zip"
-            self.problems += corpus.problems + write_aligned(corpus, arguments.start, archive, self._aligned)
-            corpus = open_corpus(archive, arguments.seed)
-        self.problems += corpus.problems
+        corpus = as_crops(open_corpus(path, arguments.seed), number, arguments, self._aligned, self.problems)
         if len({sample.split for sample in corpus.samples}) < len(SPLITS):
             raise InputError(f"{path}: too few samples to train on some and hold out others")
         training = corpus.select("train")
@@ -102,13 +91,6 @@ class Sets:
         if not examples:
             raise InputError(f"{part.name}: no validation image can be read; for one, {self.problems[-1]}")
         return examples
-
-    def _watched(self, path: Path) -> list[Labelled]:
-        corpus = open_corpus(path)
-        if corpus.unit != "crop":
-            raise InputError(f"{path}: holds whole pages; --validation needs words or lines, ALTO or PAGE")
-        samples = choose(corpus.select(corpus.held_out_split), MOST_WATCHED, seed=0)
-        return [(crop, sample.text) for sample, crop in readable(corpus, samples, self.problems)]
 
 
 def _drawn(source: Source) -> list[Labelled]:
