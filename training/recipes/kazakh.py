@@ -13,6 +13,7 @@ from collections import Counter
 from pathlib import Path
 
 from htr_tf.corpora import open_corpus
+from htr_tf.corpora.samples import Split
 from htr_tf.errors import UsageError
 from htr_tf.terminal import say
 from training.synthesis import materials
@@ -59,7 +60,7 @@ LISTED_WORDS, RARE, MOST_REPEATS = 250_000, 3e-7, 12
 RUSSIAN_LETTERS = str.maketrans("әғқңөұүһіӘҒҚҢӨҰҮҺІ", "агкноуухиАГКНОУУХИ")
 
 
-def notes_split(hand: str) -> str:
+def notes_split(hand: str) -> Split:
     return "test" if hand in TESTED_HANDS else "validation" if hand in VALIDATED_HANDS else "train"
 
 
