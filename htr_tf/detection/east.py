@@ -14,7 +14,8 @@ from htr_tf.geometry.boxes import WordBox, darkness, levelling, text_angle, text
 OUTPUTS = ["feature_fusion/Conv_7/Sigmoid", "feature_fusion/concat_3"]
 MEAN_RGB = (123.68, 116.78, 103.94)
 
-BEST_HEIGHT = 27.0  # of a typical word box, in pixels of the graph's input
+BEST_HEIGHT = 30.0  # of a typical word box, in pixels of the graph's input
+SHARP_HEIGHT = 27.0  # is enough for writing that needs no enlarging
 PROBE_PIXELS = 450_000
 MAX_PROBE_SCALE = 2.0  # writing that needs more to be seen is too small to read
 MAX_SCALE = 3.3
@@ -134,7 +135,8 @@ def _best_scale(boxes: list[WordBox], image: np.ndarray) -> float:
     """Dots and specks would ask for any enlargement."""
     boxes = [box for box in boxes if box.height > BEST_HEIGHT / MAX_SCALE] or boxes
     most = largest_scale(image, MAX_PIXELS if text_score(boxes) > HOPELESS else 2 * TILE_PIXELS)
-    return min(BEST_HEIGHT / text_height(boxes), MAX_SCALE, most)
+    height = text_height(boxes)
+    return min((BEST_HEIGHT if height < SHARP_HEIGHT else SHARP_HEIGHT) / height, MAX_SCALE, most)
 
 
 def _gain(boxes: list[WordBox], image: np.ndarray) -> float:

@@ -64,7 +64,7 @@ class BeamDecoder:
             )
             found += search.run([look.before for look in some], self._offering.symbols)
         for look, rivals in zip(looks, found, strict=True):
-            if look.after:
+            if look.after is not None:
                 rivals.reweigh(partial(self._odds_of_break, look.after))
         return found
 
@@ -72,6 +72,8 @@ class BeamDecoder:
         """A scrap of ruling looks like a hyphen, and a hyphen may be faint. The next line tells which."""
         if not (self._language and is_broken(ending)):
             return 1.0
+        if not opening:
+            return exp(-AGAINST_BREAK / 2)
         follow, state = self._language.follow, self._language.before_line(ending)
         as_one = max(follow(state, f"{mark}{opening} ")[0] for mark in ("", "-"))
         as_two = follow(self._language.after(ending[:-1]), f"{opening} ")[0]

@@ -17,7 +17,7 @@ from htr_tf.recognition.greedy import DecodedWord, GreedyDecoder
 from htr_tf.recognition.inputs import edge_frames, network_input
 from htr_tf.recognition.language import LanguageModel
 from htr_tf.recognition.names import Names
-from htr_tf.recognition.offers import Search
+from htr_tf.recognition.offers import Look, Search
 from htr_tf.recognition.orthography import Orthographies
 from htr_tf.recognition.reading import Reading, Recogniser, WordReading
 from htr_tf.recognition.scripts import script_of
@@ -84,14 +84,8 @@ class CtcRecogniser(Recogniser):
             effort = FOR_PAGES if _legibility(words) > HOPELESS else NONE
         orthographies = [told(outputs)] * len(outputs) if columns else [told([frames]) for frames in outputs]
         looks = [self._beam.look(frames, "", own) for frames, own in zip(outputs, orthographies, strict=True)]
-        for place in range(1, len(columns)):
-            if columns[place - 1] is None and columns[place] is None:
-                before = " ".join(word.text for word in looks[place - 1].words[-2:])
-                after = "".join(word.text for word in looks[place].words[:1])
-                looks[place - 1] = replace(looks[place - 1], after=after)
-                looks[place] = replace(looks[place], before=before)
         second_look = SecondLook(self.probabilities, self._beam, self._convention, effort)
-        lines = second_look.decode(crops, looks, orthographies)
+        lines = second_look.decode(crops, _linked(looks, columns) if columns else looks, orthographies)
         return list(map(Decoded, lines, (look.words for look in looks), map(self.edges, crops, outputs)))
 
     def _reading(self, decoded: Decoded) -> Reading:
@@ -123,6 +117,20 @@ class CtcRecogniser(Recogniser):
         outputs = self._network.logits([network_input(crop, self._convention) for crop in crops])
         powers = [np.exp(logits - logits.max(axis=1, keepdims=True)) for logits in outputs]
         return [power / power.sum(axis=1, keepdims=True) for power in powers]
+
+
+def _linked(looks: Sequence[Look], columns: Sequence[Hashable]) -> list[Look]:
+    """Each line with the words around it in its text, or in its table's cell."""
+    linked = [
+        replace(look, after=None if column is None else "")
+        for look, column in zip(looks, columns, strict=True)
+    ]
+    for place in range(1, len(looks)):
+        if columns[place - 1] == columns[place] and looks[place].words:
+            before = " ".join(word.text for word in looks[place - 1].words[-2:])
+            linked[place - 1] = replace(linked[place - 1], after=looks[place].words[0].text)
+            linked[place] = replace(linked[place], before=before)
+    return linked
 
 
 def _legibility(words: Sequence[DecodedWord]) -> float:

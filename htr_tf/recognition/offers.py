@@ -35,7 +35,7 @@ class Look:
     words: list[DecodedWord]  # by the ink alone
     before: str = ""  # the text that precedes it
     odds: np.ndarray | None = None  # of the classes on its page
-    after: str = ""  # the word that opens the next line, if this one ends its own
+    after: str | None = None  # the first word of the next line; empty at a cell's end, None if unknown
 
 
 @dataclass(frozen=True, eq=False)

@@ -163,7 +163,7 @@ class SecondLook:
         for start, stop in _doubtful_runs(line, self._effort.sure):
             if columns[start] < columns[stop]:
                 before = " ".join(word.text for word in line[:start][-2:]) or look.before
-                after = "" if stop < len(line) else look.after
+                after = None if stop < len(line) else look.after
                 first = max(round(borders[start]), 0) if start else 0
                 own = look.probabilities[first : round(borders[stop]) + 1 if stop < len(line) else None]
                 grey = to_grey(crop[:, columns[start] : columns[stop]])

@@ -104,7 +104,11 @@ def test_the_word_before_is_context():
 
 @pytest.mark.parametrize(
     ("ending", "hyphen", "following", "expected"),
-    [("он понимает", 0.7, "истину", "он понимает"), ("он пони", 0.3, "мает", "он пони-")],
+    [
+        ("он понимает", 0.7, "истину", "он понимает"),
+        ("он пони", 0.3, "мает", "он пони-"),
+        ("он понимает", 0.6, "", "он понимает"),
+    ],
 )
 def test_the_next_line_tells_whether_a_doubtful_mark_is_a_hyphen(ending, hyphen, following, expected):
     probabilities = frames(ending, "-")

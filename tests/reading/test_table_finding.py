@@ -134,6 +134,13 @@ def test_a_heading_across_the_columns_does_not_end_the_table(quick):
     assert [cell.column_span for cell in table.cells if cell.row == 3] == [4]
 
 
+def test_the_longer_second_line_of_a_cell_is_no_heading(quick):
+    rows, xs = [[row[1], "ауыл", *row[2:]] for row in REGIONS], [50, 260, 620, 780, 920]
+    paper = register(rows, xs, 84).write(xs[1] - 30, 53 + 2 * 84 + 32, ["өзен бойында"])
+    rows[2][1] = "ауыл\nөзен бойында"
+    assert_rows(only_table(quick, paper), rows)
+
+
 def test_figures_that_fill_their_narrow_cells_stay_apart(quick):
     xs = [50, 300, 371, 442, 513]
     rows = [["Аудан", "2019", "2020", "2021"], *REGIONS[1:]]

@@ -18,6 +18,7 @@ def section_headings(marks: list[Mark]) -> list[list[Mark]]:
         if not _gaps(line)
         and max(level_of(line) - level_of(above), level_of(below) - level_of(line)) < MAX_STEP
         and all(_covers_a_lane(line, row) for row in (above, below))
+        and not _is_wrapped(line, above, below)
     ]
 
 
@@ -45,6 +46,14 @@ def _gaps(line: list[Mark]) -> list[tuple[float, float]]:
         for before, after in pairwise(line)
         if after.left - before.right > 1.3 * UNIT
     ]
+
+
+def _is_wrapped(line: list[Mark], above: list[Mark], below: list[Mark]) -> bool:
+    """The second line of a cell may be longer, but keeps close under the first, and off its neighbours."""
+    left, right = extent_of(line)
+    is_close = level_of(line) - level_of(above) < 0.95 * (level_of(below) - level_of(line))
+    is_under = any(mark.left < right and mark.right > left for mark in above)
+    return is_close and is_under and not any(left < start and end < right for start, end in _gaps(above))
 
 
 def _covers_a_lane(line: list[Mark], row: list[Mark]) -> bool:

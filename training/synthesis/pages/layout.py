@@ -30,13 +30,13 @@ class _Manner:
 
 def written_sheet(hands: Hands, height: int, width: int) -> Writing:
     rng = hands.rng
-    x_height = float(np.clip(rng.lognormal(np.log(12), 0.34), 6.5, 32))
+    x_height = float(np.clip(rng.lognormal(np.log(13), 0.34), 6.5, 32))
     passage = hands.passage()
     tallest = np.percentile([len(word.ink) for word in passage.words], 80) / X_HEIGHT
     pitch = max(2.1, tallest * rng.uniform(0.75, 1.4)) * (rng.uniform(1.3, 2.2) if rng.random() < 0.15 else 1)
     manner = _Manner(float(np.clip(rng.lognormal(0.15, 0.4), 0.5, 3)), rng.choice([0, 0.4, 0.7, 1, 1, 1.6]))
     if passage.is_letterpress:
-        x_height = float(np.clip(rng.lognormal(np.log(15), 0.27), 8, 32))
+        x_height = float(np.clip(rng.lognormal(np.log(17), 0.27), 9, 32))
         pitch, manner = max(1.7, tallest * rng.uniform(0.95, 1.4)), _Manner(rng.uniform(0.45, 1.1), 0.15)
     blank = np.zeros((height, width), np.uint8)
     writing = Writing(blank, x_height, pitch * x_height, rng.uniform(2, 4) * x_height, passage.is_letterpress)
