@@ -8,7 +8,8 @@ from htr_tf.geometry.boxes import WordBox, text_height
 Chain = list[WordBox]
 
 MAX_GAP = 12.0  # in text heights
-MAX_STEP = 0.5  # how far up or down the next word may sit, in text heights
+MAX_OVERLAP = 4.0  # the boxes of words that nearly touch may each take in some of the other
+MAX_STEP, MAX_JUMP = 0.5, 0.78  # how far up or down the next word may sit, in text heights
 DOUBTFUL = 0.6  # the chance of being writing
 MARK_COST = 1.5  # words link past a comma or a quotation mark, which stands off their line
 
@@ -64,14 +65,21 @@ def _links(boxes: list[WordBox]) -> list[list[int]]:
     is_mark = (ends[:, 0] - starts[:, 0] < 0.7 * usual).astype(float)
     sizes = np.maximum(heights, 0.8 * usual)
     reach = MAX_GAP * sizes
-    sway = MAX_STEP * sizes + reach * (np.abs(slopes) + 0.1)
-    ahead = shapely.box(ends[:, 0] - sizes, ends[:, 1] - sway, ends[:, 0] + reach, ends[:, 1] + sway)
+    sway = MAX_JUMP * sizes + reach * (np.abs(slopes) + 0.1)
+    ahead = shapely.box(
+        ends[:, 0] - MAX_OVERLAP * sizes, ends[:, 1] - sway, ends[:, 0] + reach, ends[:, 1] + sway
+    )
     first, second = shapely.STRtree(shapely.points(starts)).query(ahead)
     size, gap = np.minimum(sizes[first], sizes[second]), starts[second, 0] - ends[first, 0]
     expected = ends[first, 1] + gap * (slopes[first] + slopes[second]) / 2
     gap, step = gap / size, np.abs(starts[second, 1] - expected) / size
-    possible = (centres[second, 0] > centres[first, 0]) & (gap > -1) & (gap < MAX_GAP) & (step < MAX_STEP)
-    cost = np.abs(gap) + 4 * step + MARK_COST * (is_mark[first] + is_mark[second])
+    goes_on = (starts[second, 0] > starts[first, 0]) & (ends[second, 0] > ends[first, 0])
+    is_level = np.where(gap > -1, step < MAX_STEP, goes_on & (step < MAX_STEP / 2))
+    marks = is_mark[first] + is_mark[second]
+    # A hand may jump a little between two words. Those join only if no other word wants either.
+    jumps = ~is_level & (step < MAX_JUMP) & (gap > 0) & (gap < 3) & (marks == 0)
+    possible = (centres[second, 0] > centres[first, 0]) & (gap < MAX_GAP) & (is_level | jumps)
+    cost = np.abs(gap) + 4 * step + MARK_COST * marks + 2 * MAX_GAP * jumps
     order = np.lexsort((second, first, cost))
     return np.transpose([first, second])[order[possible[order]]].tolist()
 

@@ -272,7 +272,9 @@ def _texts(chain: Chain, inwardness: np.ndarray, unrolled: _Unrolled) -> Iterato
     )
     is_inward = (np.arange(count) - first) % count < end - first
     is_start = (is_inward != np.roll(is_inward, 1)) | (gaps > max(MIN_BREAK * height, 3 * np.median(gaps)))
-    starts = np.flatnonzero(is_start).tolist() or [int(gaps.argmax())]
+    widest = np.flatnonzero(gaps >= min(0.7 * gaps.max(), gaps.max())).tolist()
+    leftmost = min(widest, key=lambda place: np.cos(unrolled.angle(chain[place].start[0])))
+    starts = np.flatnonzero(is_start).tolist() or [leftmost]
     for start, stop in pairwise([*starts, starts[0] + count]):
         if len(starts) == 1 or sum(box.width for box in twice[start:stop]) > 1.2 * height:  # else a star
             yield twice[start:stop], bool(is_inward[start])

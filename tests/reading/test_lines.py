@@ -29,6 +29,12 @@ def test_a_raised_or_sunken_mark_stays_in_its_line(place, lift):
     assert chain_words(line) == [line]
 
 
+@pytest.mark.parametrize(("left", "rise"), [(150, 0), (250, 19)], ids=["overlap", "jump"])
+def test_a_line_is_not_broken_where_boxes_overlap_or_the_hand_jumps(left, rise):
+    line = [word(0, 100, 100), word(130, 300, 100), word(left + 80, 600, 100 - rise)]
+    assert chain_words(line) == [line]
+
+
 @given(
     st.lists(st.tuples(st.integers(10, 200), st.integers(6, 30), st.integers(6, 30)), min_size=1, max_size=8)
 )
