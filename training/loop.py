@@ -38,7 +38,6 @@ class Job:
     learning_rate: float
     fingerprint: str = ""  # of the data; a run resumes only on the same
     fixed_statistics: bool = False  # of batch normalisation
-    tolerance: float = 0.0  # later weights are kept unless their error is worse by this share
     after_check: Callable[[Progress], None] | None = None
 
 
@@ -131,7 +130,7 @@ class _Run:
         progress.history.append(check := Check(progress.step, progress.seconds, loss, errors))
         self.losses, self.checked_fraction = [], progress.fraction
         say(f"{progress.fraction:4.0%}  {check}")
-        if check.error <= (1 + self.job.tolerance) * progress.best.error:
+        if progress.best is check:
             self.best_weights = self.job.network.get_weights()
         if progress.fraction < 1 and progress.has_stalled(self.settings.patience):
             say(f"Stopping early: no better since step {progress.best.step}")
