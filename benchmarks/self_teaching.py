@@ -1,6 +1,6 @@
 """What untranscribed pages teach: pages/one-writer before and after.
 
-`--choice` also measures the twenty lines to teach against random ones. Their text comes from aligning the
+`--choice` instead sets the twenty lines to teach against random ones. Their text comes from aligning the
 transcribed pages, half of which give the lines while the other half are scored.
 
 `--bengali` draws pages in a typeface that `bengali` never saw, as its real lines may not be trained on.
@@ -11,6 +11,7 @@ import io
 import json
 import lzma
 import textwrap
+import time
 import zipfile
 from pathlib import Path
 
@@ -35,6 +36,16 @@ Transcribed = list[tuple[np.ndarray, str]]
 def cer(model: str | Path, pages: Transcribed) -> float:
     reader = Reader(model)
     return error_rates([text for _, text in pages], [reader.read(image).text for image, _ in pages]).cer
+
+
+def self_taught(model: str, pages: Transcribed, folder: Path, cpu_minutes: str) -> None:
+    options = ["--unlabelled", folder / "untranscribed", "--output", folder / "taught"]
+    train(["words", "--from", model, *map(str, options), "--cpu-minutes", cpu_minutes])
+    print(f"{time.process_time() / 60:.1f} CPU-minutes in all")
+    report = json.loads((folder / "taught/report.json").read_bytes())
+    after = f"{cer(folder / 'taught', pages):.2%} after" if report["kept"] else "and no model was kept"
+    print(f"CER {cer(model, pages):.2%} before, {after}")
+    print("oddness", " to ".join(f"{value:.1%}" for value in report["oddness"]))
 
 
 def choice(model: str, pages: Transcribed, folder: Path) -> None:
@@ -100,16 +111,10 @@ def main() -> None:
     pages = [
         (decode_image(path.read_bytes()), path.with_suffix(".txt").read_text("utf-8")) for path in images
     ]
-    options = ["--unlabelled", folder / "untranscribed", "--output", folder / "taught"]
-    train(["words", "--from", model, *map(str, options), "--cpu-minutes", arguments.cpu_minutes])
-    report = json.loads((folder / "taught/report.json").read_bytes())
-    after = cer(folder / "taught", pages) if report["kept"] else None
-    print(
-        f"CER {cer(model, pages):.1%} before, " + (f"{after:.1%} after" if after else "and no model was kept")
-    )
-    print("oddness", " to ".join(f"{value:.1%}" for value in report["oddness"]))
     if arguments.choice:
         choice(model, pages, folder)
+    else:
+        self_taught(model, pages, folder, arguments.cpu_minutes)
 
 
 if __name__ == "__main__":
