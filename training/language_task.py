@@ -29,10 +29,14 @@ DRAWN = 60
 SEED = 2**31
 
 
-def run(data: Sequence[Path], output: Path, validation: Sequence[Path]) -> None:
+def run(data: Sequence[Path], output: Path, validation: Sequence[Path], start: str | None = None) -> None:
     texts = [text for path in data for text in read_texts(path)]
     target = output / LANGUAGE_FILE
+    if start and output.exists():
+        raise UsageError(f"{output}: exists; give a new --output, or leave out --from to teach that folder")
     try:
+        if start:
+            shutil.copytree(load_model(start).folder, output, copy_function=shutil.copyfile)
         output.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory() as scratch:
             write_language_model(texts, Path(scratch))

@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from htr_tf.errors import HtrError, OutputError
+from htr_tf.models import MANIFEST_FILE
 from htr_tf.terminal import say
 from training.chatter import import_quietly
 from training.run_folder import claim, remove_checkpoints
@@ -124,6 +125,7 @@ def _add_language(tasks: argparse._SubParsersAction) -> None:
     add = tasks.add_parser("language", help=summary, description=summary).add_argument
     add("--data", type=Path, nargs="+", required=True, metavar="PATH", help="text files or corpora")
     add("--output", type=Path, required=True, metavar="DIR")
+    add("--from", dest="start", metavar="MODEL", help="first make --output a copy of this model")
     checked = "lines on which a blend must read no worse (default: synthetic ones)"
     add("--validation", type=Path, nargs="+", default=[], metavar="PATH", help=checked)
 
@@ -166,7 +168,7 @@ def train(words: Sequence[str]) -> None:
     arguments = _parser().parse_args(words)
     if arguments.task == "language":
         importlib.import_module("training.language_task").run(
-            arguments.data, arguments.output, arguments.validation
+            arguments.data, arguments.output, arguments.validation, arguments.start
         )
         return
     with claim(arguments.output):
@@ -178,7 +180,8 @@ def train(words: Sequence[str]) -> None:
             )
             import_quietly(module).run(arguments, _settings(arguments, words))
         remove_checkpoints(arguments.output)
-    say(f"Wrote {arguments.output}")
+    if (arguments.output / MANIFEST_FILE).is_file():  # self-teaching may keep none
+        say(f"Wrote {arguments.output}")
 
 
 @contextlib.contextmanager

@@ -8,7 +8,7 @@ import pytest
 from htr_tf import Reader
 from htr_tf.bundle import SAMPLES
 from htr_tf.corpora import open_corpus
-from htr_tf.errors import InputError
+from htr_tf.errors import InputError, UsageError
 from htr_tf.evaluation import error_rates
 from htr_tf.models import LANGUAGE_FILE, load_model
 from htr_tf.recognition.language import LanguageModel
@@ -46,9 +46,12 @@ def test_the_text_of_another_page_is_refused(tmp_path):
 
 
 def test_a_short_text_is_blended_in_and_kazakh_reads_no_worse(tmp_path, shared_data):
-    folder, words = shutil.copytree(load_model("kazakh").folder, tmp_path / "mine"), "Цхинвальский щебнезавод"
+    folder, words = tmp_path / "mine", "Цхинвальский щебнезавод"
     (tmp_path / "text.txt").write_text(f"{words} работает.\n" * 3, encoding="utf-8")
-    train(["language", "--data", str(tmp_path / "text.txt"), "--output", str(folder)])
+    command = ["language", "--from", "kazakh", "--data", str(tmp_path / "text.txt"), "--output", str(folder)]
+    train(command)
+    with pytest.raises(UsageError, match="exists"):
+        train(command)
     corpus = open_corpus(shared_data / "lines/kazakh-words.zip")
     crops, truths = zip(*((corpus.image(sample), sample.text) for sample in corpus.samples), strict=True)
     errors, chances = [], []
