@@ -14,6 +14,7 @@ Legibility = Callable[[Sequence[np.ndarray]], float]
 OWN_SCRIPT = 0.78
 CYRILLIC = 0.62  # kazakh has met real hands, and is less sure of itself than the other models
 PLAINLY_UPRIGHT = 0.85  # such lines need not be tried the other way up
+ONE_WAY = 0.15  # another script is about as illegible either way up
 LEAD = 0.12
 TRIED_LINES = 2
 LEAST_LENGTH = 5  # in line heights; no model is sure enough of fewer letters
@@ -54,6 +55,8 @@ def best_trial(crops: Sequence[np.ndarray], usual: Model, legibility: Callable[[
 
     own = trial(usual, crops)
     if own.best > OWN_SCRIPT or sum(crop.shape[1] / len(crop) for crop in crops) < LEAST_LENGTH:
+        return own
+    if usual.name == DEFAULT_MODEL and own.best > CYRILLIC and abs(own.upright - own.flipped) > ONE_WAY:
         return own
     others = [model for model in script_models() if not _share_a_language(model, usual)]
     for_cyrillic, for_others = max(own.best + LEAD / 2, CYRILLIC), max(own.best + LEAD, OWN_SCRIPT)
