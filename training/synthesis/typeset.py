@@ -6,13 +6,11 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from htr_tf.geometry.pixels import resize
 from training.synthesis.fonts import Typeface
 from training.synthesis.ink import X_HEIGHT, Word, paste, sheared, trimmed
 from training.synthesis.texts import pick
 
 BASELINE, ROWS = 3 * X_HEIGHT, 5 * X_HEIGHT
-SMALL_CAPITALS = 0.1  # of the lines that hold a true capital, without which they would be capitals
 
 
 @dataclass(frozen=True)
@@ -58,27 +56,22 @@ class Compositor:
         if rng.random() < 0.015:  # a table of contents
             number, dot = rng.integers(1, 400), pick([".", ".", ". "], rng)
             shown, text = f"{text} {dot * rng.integers(6, 20)} {number}", f"{text} ... {number}"
-        small = rng.uniform(0.68, 0.82) if not text.islower() and rng.random() < SMALL_CAPITALS else 0.0
-        ink = self._set(shown, setting, small)
+        ink = self._set(shown, setting)
         weight = pick([cv2.erode, cv2.dilate, cv2.dilate], rng)(ink, np.ones((2, 2), np.uint8))
         ink = cv2.addWeighted(weight, share := max(rng.uniform(-1, 0.9), 0), ink, 1 - share, 0)
         line = trimmed(ink, BASELINE, text)
         return sheared(line, rng.uniform(0.1, 0.3), 1) if rng.random() < 0.03 else line
 
-    def _set(self, text: str, setting: Setting, small_capitals: float) -> np.ndarray:
-        """`small_capitals` is the size of the capitals that stand for small letters, if any do."""
+    def _set(self, text: str, setting: Setting) -> np.ndarray:
         places, x = [], 2.0 * X_HEIGHT
         blows = setting.unevenness * self._rng.standard_normal((len(text), 3))
         for character, following, (across, down, force) in zip(text, f"{text[1:]} ", blows, strict=True):
             face = setting.face if character in setting.face.characters else setting.stand_in
-            size = small_capitals if character.islower() and character.upper() in face.characters else 0
-            ink, left, top = face.glyph(character := character.upper() if size else character)
-            if size:
-                ink, left, top = resize(ink, ink.shape[1] * size, len(ink) * size), 0, round(top * size)
+            ink, left, top = face.glyph(character)
             if force:
                 ink = cv2.convertScaleAbs(ink, alpha=min(np.exp(0.25 * force - 0.2), 1.2))
             places.append((ink, x + left + 0.5 * across, BASELINE + top + 0.7 * down))
-            x += face.advance(character, following) * (setting.space if character == " " else size or 1)
+            x += face.advance(character, following) * (setting.space if character == " " else 1)
             x += setting.tracking
         canvas = np.zeros((ROWS, int(x) + 2 * X_HEIGHT), np.uint8)
         for place in places:
