@@ -28,7 +28,8 @@ def hosts(lines: list[Chain]) -> dict[int, int]:
     if len(full) < 2:
         return joins
     x, height = float(spans[full].mean()), text_height([box for place in full for box in lines[place]])
-    pitch = float(np.median(np.diff([core_at(lines[place], x) for place in full])))
+    # On a title page or a form, most long lines are not neighbours.
+    pitch = float(np.quantile(np.diff([core_at(lines[place], x) for place in full]), 0.25, method="nearest"))
     for place in np.flatnonzero(~is_long[:-1]).tolist():
         host = next((other for other in range(place + 1, len(lines)) if is_long[other]), place)
         x, (left, right) = spans[place].mean(), spans[host]
@@ -36,7 +37,7 @@ def hosts(lines: list[Chain]) -> dict[int, int]:
             continue
         level = core_at(lines[place], x)
         rise = core_at(lines[host], x) - level
-        drop = min((level - core_at(lines[other], x) for other in full[full < place][-1:]), default=0)
+        drop = min((level - core_at(lines[other], x) for other in full[full < place][-1:]), default=pitch)
         is_between = rise + drop < 1.4 * pitch or rise < 0.55 * pitch
         is_small = text_height(lines[place]) < 1.25 * height and spans[place, 0] > left + height / 2
         if 0 < rise < min(INTERLINEAR * pitch, 1.7 * height) and is_between and is_small:

@@ -129,6 +129,15 @@ def test_a_word_written_above_the_line_joins_it(read):
     assert_text(page, [*PROSE[:2], PROSE[2].replace(" ", " бірге ", 1), PROSE[3]])
 
 
+@pytest.mark.parametrize("gap", [150, 260])
+def test_a_short_heading_close_above_a_line_is_no_insertion(read, gap):
+    paper = Paper(560, 200 + 2 * gap).write(170, 30, ["Бұйрық"])
+    for row, text in enumerate(PROSE[:3]):
+        paper.write(40, 62 + gap * row, [text])
+    page = read(paper.write(40, 94 + 2 * gap, PROSE[3:]))
+    assert_text(page, ["Бұйрық", *PROSE])
+
+
 @pytest.mark.parametrize("level", [12, 18])
 def test_a_struck_word_is_left_out_and_pointed_at(read, level):
     paper = Paper(560, 260).write(40, 30, PROSE, 50)
