@@ -24,11 +24,13 @@ FIGURES = (
     "§ #;§#;$#;D.M.Y;D.M.Y;D.M.Y г.;D.M.Y ж.;D.M.99;D/M/Y;Y-M-D;«D»;Y;Y г.;Y года;Y жылы;Y-Y гг.;Y–Y;D:99;"
     "09:D;№ #;№ #;№#;№ #/9;№ #-Ж;№ # от D.M.Y г.;999999999999;999999;9999 999999;+7 (799) 999-99-99;"
     "8-999-999-99-99;9-99-99;ЖЖ-#;ЖЖЖ-999-9Ж;ZZ999999;9 «Ж»;9Ж;#-й;#-го;#-ші;с. #;д. #, кв. #;п. 9.9;ст. #;"
-    "R;R;R в.;R.;w@w.kz;w_w@w.ru;w.w9@w.com;www.w.kz;w_w;w();Z;ZZZ;f(z);z = #;*;ЖЖЖ;ЖЖ;(ЖЖЖ);«ЖЖЖЖ»"
+    "R;R;R в.;R.;w@w.kz;w_w@w.ru;w.w9@w.com;www.w.kz;w_w;w();Z;ZZZ;f(z);z = #;*;ЖЖЖ;ЖЖ;(ЖЖЖ);«ЖЖЖЖ»;"
+    "#—#;#—#;9,99—9,99;Y—Y;R—R;# zz;# zz/z;(ЖЖ № #);ЖЖЖЖ;ЖЖЖЖ 9999—99;z_zz"
 )
 UNITS = "₸;₸;₸;₽;₽;$;€;тг;тенге;теңге;руб.;коп.;кг;г;м;см;мм;км;л;шт.;млн;тыс.;мың;ч;мин.;%"
 ROMAN = "I;II;III;IV;V;VI;VII;VIII;IX;X;XI;XII;XIV;XV;XVI;XVII;XVIII;XIX;XX;XXI"
 COPYBOOK_SHARE = 0.015  # of the writers
+FIRMS = ["", "", "", "ООО", "ОАО", "ЗАО", "АО", "ТОО", "ИП", "ЖШС", "АҚ", "ММ"]
 ENDINGS = ["ов", "ова", "ев", "ева", "ин", "ина", "ский", "ұлы", "қызы", "бек", "баев", "овна", "ович"]
 
 
@@ -48,7 +50,9 @@ class Passages(Texts):
                 yield from (self.figure() + pick(["", "", "", "", "", ",", ".", ";"], rng)).split()
             elif (chance := rng.random()) < 0.03:
                 yield from self.words("en", int(rng.integers(1, 3)))
-            elif chance < 0.08:
+            elif chance < 0.055:
+                yield from self._firm(language).split()
+            elif chance < 0.105:
                 yield from respell(self._name(language)).split()
             else:
                 yield from respell(" ".join(self.words(language, int(rng.integers(2, 6))))).split()
@@ -78,6 +82,11 @@ class Passages(Texts):
             return pick((ROMAN if mark == "R" else UNITS).split(";"), rng)
         choices = {"9": digits, "Ж": KAZAKH.upper(), "Z": ascii_uppercase, "z": ascii_lowercase}
         return pick(choices[mark], rng) if mark in choices else str(whole) if mark == "#" else mark
+
+    def _firm(self, language: str) -> str:
+        rng = self._rng
+        name = " ".join(self.words(language, int(rng.integers(1, 3)))).strip('.,;:!?«»"').capitalize()
+        return pick(FIRMS, rng) + pick([" «{}»", " «{}»", ' "{}"'], rng).format(name)
 
     def _name(self, language: str) -> str:
         rng = self._rng

@@ -22,7 +22,7 @@ SMALLEST_PIECE = 70  # columns; less room than this is shared out by stretching 
 LETTER_WIDTH = 1.35  # x-heights, on average
 MOST_CHARACTERS = 64  # leaves CTC two frames for each, and some to spare
 HANDS = {"pen": 75.0, "capitals": 7.0, "script font": 15.0, "stitched": 3.0}
-PRINT_SHARE = 0.42  # of the pieces
+PRINT_SHARE = 0.46  # of the pieces
 CONDENSED_SHARE = 0.08  # of the print
 
 
@@ -63,7 +63,7 @@ class StripSource:
     def _printed(self, room: int) -> tuple[np.ndarray, str]:
         rng, setting = self._rng, self._compositor.setting()
         words = self._words.texts.stream(pick(FONT_LANGUAGES, rng))
-        has_capitals = rng.random() < 0.14
+        has_capitals = rng.random() < 0.18
         words = map(in_capitals, words) if has_capitals else words
         x_height, stretch = rng.triangular(10.5, 16.5, 23), float(np.exp(rng.normal(0, 0.09)))
         stretch *= rng.uniform(0.62, 0.85) if rng.random() < CONDENSED_SHARE else 1
@@ -75,7 +75,7 @@ class StripSource:
         else:
             line = self._compositor.line(words, width, setting)
         line = tilted(line, rng.normal(0, 0.004), stretch)
-        x_height = min(x_height, X_HEIGHT * (HEIGHT + 4) / len(line.ink))
+        x_height = min(x_height * self._as_cut(line.text), X_HEIGHT * (HEIGHT + 4) / len(line.ink))
         rows, margin = round(HEIGHT * X_HEIGHT / x_height), int(rng.integers(4, 20))
         top = rows / 2 + X_HEIGHT * rng.normal(0.62, 0.14) - line.baseline
         top = min(max(top, -1), max(rows - len(line.ink) + 3, -1))
@@ -90,6 +90,10 @@ class StripSource:
             return to_ink(resize(grey, grey.shape[1] * HEIGHT / rows, HEIGHT)), line.text
         ink = resize(ink, ink.shape[1] * HEIGHT / rows, HEIGHT)
         return wear.photographed(ink, x_height, rng) if rng.random() < 0.7 else to_ink(255 - ink), line.text
+
+    def _as_cut(self, text: str) -> float:
+        """A page's line of capitals or digits is cut as if they were small letters."""
+        return 1.0 if any(map(str.islower, text)) else self._rng.uniform(0.62, 1)
 
     def _boxed(self, word: str, write: Callable[[str], Word], width: float) -> Word:
         text = "".join(filter(str.isalnum, in_capitals(word)))
@@ -108,6 +112,8 @@ class StripSource:
         phrase = tilted(phrase, float(np.clip(rise / phrase.ink.shape[1], -0.15, 0.15)), stretch)
         if tight:
             x_height = min(x_height, rng.uniform(0.88, 1.08) * X_HEIGHT * HEIGHT / phrase.ink.shape[0])
+        else:
+            x_height *= self._as_cut(phrase.text)
         phrase = phrase.scaled(x_height / X_HEIGHT)
         if tight and phrase.ink.shape[0] >= x_height:
             top = (HEIGHT - phrase.ink.shape[0]) * rng.uniform(0.2, 0.8)
