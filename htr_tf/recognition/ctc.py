@@ -11,11 +11,11 @@ from htr_tf.geometry.pixels import resize
 from htr_tf.models import LANGUAGE_FILE, Model
 from htr_tf.network import Network
 from htr_tf.recognition.beam import BeamDecoder
-from htr_tf.recognition.columns import in_columns
 from htr_tf.recognition.confidence import judged
 from htr_tf.recognition.greedy import DecodedWord, GreedyDecoder
 from htr_tf.recognition.inputs import edge_frames, network_input
 from htr_tf.recognition.language import LanguageModel
+from htr_tf.recognition.look_alikes import in_columns, with_firms
 from htr_tf.recognition.names import Names
 from htr_tf.recognition.offers import Look, Search
 from htr_tf.recognition.orthography import Orthographies
@@ -100,7 +100,7 @@ class CtcRecogniser(Recogniser):
                 }
                 first, last = np.interp(word.frames, edges, (0, 1))
                 words.append(WordReading(text, chance, list(others), (first, last), list(others.values())))
-        return Reading.of_words(words)
+        return Reading.of_words(with_firms(words) if self._beam else words)
 
     def edges(self, crop: np.ndarray, output: np.ndarray) -> tuple[float, float]:
         """Where a crop begins and ends among the frames of its `probabilities`."""

@@ -19,11 +19,11 @@ from htr_tf.evaluation import error_rates
 from htr_tf.geometry.strips import line_crop
 from htr_tf.models import LANGUAGE_FILE, load_model
 from htr_tf.recognition.beam import BeamDecoder
-from htr_tf.recognition.columns import in_columns
 from htr_tf.recognition.confidence import judged
 from htr_tf.recognition.ctc import CtcRecogniser
 from htr_tf.recognition.greedy import GreedyDecoder
 from htr_tf.recognition.language import LanguageModel
+from htr_tf.recognition.look_alikes import in_columns, with_firms
 from htr_tf.recognition.names import Names
 from htr_tf.recognition.offers import Search
 from htr_tf.recognition.orthography import Orthographies
@@ -170,6 +170,20 @@ def test_capitals_do_not_appear_at_random_inside_a_line():
 def test_a_hyphen_may_end_a_line_anywhere_in_a_word():
     assert text(BEAM, "это не буде", {"т": 0.2, "-": 0.78, "г": 0.02}).endswith("буде-")
     assert text(BEAM, "это не буде", {"т": 0.2, "-": 0.78, "г": 0.02}, " так") == "это не будет так"
+
+
+@pytest.mark.parametrize(
+    ("read", "right"),
+    [
+        ("в 000 «Алней»", "в ООО «Алней»"),
+        ("0О0 Тройка", "ООО Тройка"),
+        ("25 000 Итого", ""),
+        ("000 руб.", ""),
+    ],
+)
+def test_three_zeros_before_a_name_are_a_company(read, right):
+    words = with_firms([WordReading(word, 0.9, [], (0, 1)) for word in read.split()])
+    assert " ".join(word.text for word in words) == (right or read)
 
 
 def test_look_alike_digits_and_letters_follow_their_word_and_their_column():

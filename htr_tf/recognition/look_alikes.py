@@ -1,9 +1,10 @@
-"""In a table, 0 and О, 3 and З, 5 and Б follow their column."""
+"""0 and О, 3 and З, 5 and Б where their own word cannot tell: by a table's column, or by the next word."""
 
 import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from htr_tf.recognition.reading import Reading, WordReading
 
@@ -11,6 +12,7 @@ _AS_DIGITS = str.maketrans("ОоOoЗзБбІIlЧч", "0000335611144")
 _AS_LETTERS = str.maketrans("035", "ОЗБ")
 _NUMBER = re.compile(r"[-+—–]?\d[\d\s.,:/%-]*")
 _LETTER = re.compile(r"[^\W\d_]")
+_ZEROS, _NAME = re.compile("[0О]{3}"), re.compile('[«"А-ЯӘҒҚҢӨҰҮҺІ]')
 MAJORITY, FEWEST = 0.6, 2  # of a column's cells
 
 
@@ -29,13 +31,24 @@ def in_columns(readings: Sequence[Reading], columns: Sequence[Hashable]) -> list
     return mended
 
 
-def _respelt(reading: Reading, table: dict[int, int], suits: Callable[[str], object]) -> Reading:
-    def word_of(word: WordReading) -> WordReading:
-        if (text := word.text.translate(table)) == word.text:
-            return word
-        others = {word.text: (1 - word.confidence) / 2} | word.rivals
-        others.pop(text, None)
-        return replace(word, text=text, alternatives=list(others), chances=list(others.values()))
+def with_firms(words: Sequence[WordReading]) -> list[WordReading]:
+    """Three zeros before a name, and after no number, are the ООО of a company."""
+    mended = list(words)
+    for place, (word, following) in enumerate(pairwise(words)):
+        is_thousands = place and words[place - 1].text[-1].isdigit()
+        if _ZEROS.fullmatch(word.text) and _NAME.match(following.text) and not is_thousands:
+            mended[place] = _word_respelt(word, _AS_LETTERS)
+    return mended
 
+
+def _respelt(reading: Reading, table: dict[int, int], suits: Callable[[str], object]) -> Reading:
     is_changed = reading.words and suits(reading.text.translate(table))
-    return Reading.of_words(list(map(word_of, reading.words))) if is_changed else reading
+    return Reading.of_words([_word_respelt(word, table) for word in reading.words]) if is_changed else reading
+
+
+def _word_respelt(word: WordReading, table: dict[int, int]) -> WordReading:
+    if (text := word.text.translate(table)) == word.text:
+        return word
+    others = {word.text: (1 - word.confidence) / 2} | word.rivals
+    others.pop(text, None)
+    return replace(word, text=text, alternatives=list(others), chances=list(others.values()))
