@@ -25,6 +25,8 @@ from htr_tf.preparing.page import PreparedPage
 from htr_tf.recognition.inputs import framed
 from htr_tf.recognition.reading import Reading
 
+SURE_ENTRY = 0.75  # the detector's score
+
 
 @dataclass(frozen=True, eq=False)
 class CutLine:
@@ -109,9 +111,9 @@ class Segmentation:
                     fill_line(line, next(lines), self.frame)
         else:
             read = {block: [next(lines) for _ in block.lines] for block in self.blocks}
-            read = {block: [line for line in own if is_writing(line, block)] for block, own in read.items()}
-            page = assemble_page(read, self.frame, number)
-            page.warnings += self._unread(read)
+            kept = {block: [line for line in own if is_writing(line, block)] for block, own in read.items()}
+            page = assemble_page(kept, self.frame, number)
+            page.warnings += self._unread(kept) + self._unread_entries(read)
         page.model, page.warnings = self.model.name, self.warnings + page.warnings
         return page
 
@@ -121,6 +123,15 @@ class Segmentation:
         outlines = [line.strip.polygon for lines in read.values() for line in lines]
         outlines += [block.polygon for block in read if block.is_picture and block.polygon is not None]
         return [doubts.unread_ink(self.frame.polygon(area)) for area in self.blots.writing_beyond(outlines)]
+
+    def _unread_entries(self, read: dict[Block, list[ReadLine]]) -> list[PageWarning]:
+        """A cell's lone figure is too short to be noticed as ink that is left over."""
+        return [
+            doubts.unread_ink(self.frame.polygon(line.strip.polygon))
+            for block, lines in read.items()
+            for line in lines
+            if block.cells and not line.reading.text and any(b.score > SURE_ENTRY for b in line.strip.boxes)
+        ]
 
 
 def _cut_text(block: Block, page: np.ndarray, others: Mapping[type, np.ndarray]) -> Iterator[CutLine]:

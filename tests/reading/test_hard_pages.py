@@ -202,6 +202,16 @@ def test_writing_that_is_not_read_is_pointed_at():
     assert cv2.pointPolygonTest(np.array(warning.polygon), (200, 147), False) > 0
 
 
+def test_a_cell_that_is_not_read_is_pointed_at():
+    pipeline = htr_tf.Reader(decoder="greedy").pipeline
+    segmentation = pipeline.segment(np.array(Paper().table(XS, YS).image))
+    readings = pipeline.recogniser_for(segmentation).read(segmentation.crops())
+    place = [reading.text for reading in readings].index("4")
+    readings[place] = type(readings[place])("", 0.0)
+    [warning] = segmentation.page(readings, 1).warnings
+    assert cv2.pointPolygonTest(np.array(warning.polygon), (XS[3] + 20, YS[2] + 27), False) > 0
+
+
 @pytest.mark.parametrize("quarters", [1, 2, 3])
 def test_a_few_words_are_turned_rightly_or_said_to_be_unsure(read, quarters):
     page = read(np.rot90(np.array(Paper(420, 200).write(40, 70, ["жақсы болды"]).image), quarters))

@@ -39,6 +39,15 @@ def test_a_table_comes_out_in_cells_between_its_captions(each_reader, xs, ys, de
     assert_rows(regions[1])
 
 
+def test_pale_lone_figures_between_even_rules_are_kept(quick):
+    paper, names = Paper(760, 440), ["Әлия Нұрлан", "Марат Асан", "Гүлнар Ерлан", "Ерлан Асан"] * 2
+    paper.rule(ys=range(20, 421, 50), across=(30, 730), colour="#666")
+    paper.write(40, 30, names, 50).write(340, 30, ["Алматы", "Шымкент"] * 4, 50)
+    paper.write(620, 30, "54354253", 50, colour="#999")
+    [table] = [region for region in quick.read(paper.image).pages[0].regions if region.cells]
+    assert [bool(row[2:] and row[2]) for row in table.rows] == [True] * 8, table.rows
+
+
 def test_a_table_drawn_on_squared_paper_has_its_own_cells():
     paper = Paper().squared((170, 195, 225)).table(XS, YS)
     document = htr_tf.Reader(regions="TableZone", decoder="greedy").read(paper.image.rotate(90, expand=True))

@@ -108,7 +108,8 @@ class Entries:
         for rules, down in ((self._ruling.down, True), ([*self._ruling.across, *self._ruling.feint], False)):
             erase(image, [(rule.points(down=down), rule.thickness + 3) for rule in rules], down=down)
         darkest = ink_of(image, self._flat.marks)
-        faintest = min(max(0.3 * darkest, self._ruling.paper), 0.6 * darkest)
+        paper = 0 if self._ruling.feint else self._ruling.paper  # lines are erased, and squares are not
+        faintest = min(max(0.3 * darkest, paper), 0.6 * darkest)
         return (image < 255 - faintest).view(np.uint8)
 
     def _inked_part(self, mark: Mark, left: float, right: float) -> Mark | None:
