@@ -39,6 +39,7 @@ class Job:
     fingerprint: str = ""  # of the data; a run resumes only on the same
     fixed_statistics: bool = False  # of batch normalisation
     after_check: Callable[[Progress], None] | None = None
+    is_trained: bool = False  # the network already does this task
 
 
 def fit(job: Job, settings: Settings) -> Progress:
@@ -72,6 +73,9 @@ class _Run:
             self._check()
         if self.progress.fraction < 1:
             self._train()
+        *earlier, last = self.progress.history
+        if self.job.is_trained and self.progress.best.step == 0 and earlier and earlier[-1].step < last.step:
+            self._check_halfway()
         self.job.network.set_weights(self.best_weights)
         return self.progress
 
@@ -144,6 +148,13 @@ class _Run:
         self.check_seconds = time.monotonic() - began
         if self.job.after_check:
             self.job.after_check(progress)
+
+    def _check_halfway(self) -> None:
+        """A run that learnt some things and overfitted others may beat its start when averaged with it."""
+        say("No better than at the start; trying halfway between")
+        pairs = zip(self.best_weights, self.job.network.get_weights(), strict=True)
+        self.job.network.set_weights([(first + last) / 2 for first, last in pairs])
+        self._check()
 
     def _save(self) -> None:
         notes = np.frombuffer(msgspec.json.encode((self.identity, self.progress)), np.uint8)

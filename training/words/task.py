@@ -101,6 +101,7 @@ def run(arguments: argparse.Namespace, settings: Settings) -> None:
         fingerprint=f"{data} {start and start.fingerprint} {sets.validation_digest}",
         # A small batch often lacks the real writing or the synthetic, and its statistics suit neither.
         fixed_statistics=bool(tuned and prepared and synthetic) and batch_size < WELL_MIXED,
+        is_trained=bool(tuned),
     )
     progress = fit(job, settings)
     trained_on = {part.name: len(crops) for part, crops in prepared.items()}
