@@ -27,6 +27,7 @@ def with_initials(boxes: list[WordBox], blots: Blots) -> list[WordBox]:
         )
         if (
             len(firsts) > 1
+            and not _are_touching_words([box for box in beside if box not in beyond], height)
             and all(box.start[0] > left - height / 2 for box in beside)
             and firsts[-1].start[1] - firsts[0].start[1] > 0.8 * height
             and abs(firsts[0].start[1] - top) < height
@@ -37,3 +38,9 @@ def with_initials(boxes: list[WordBox], blots: Blots) -> list[WordBox]:
             start, end = np.array([(left, bottom - x_height / 2), (right, bottom - x_height / 2)])
             initials.append(Initial(start, end, start[1] - top, x_height / 2, x_height))
     return [*boxes, *initials]
+
+
+def _are_touching_words(boxes: list[WordBox], height: float) -> bool:
+    """The first words of two lines make one tall blot where a tail joins them."""
+    levels = [box.start[1] for box in boxes if box.score > 0.9 and box.width > 1.2 * box.height]
+    return bool(levels and np.ptp(levels) > 0.6 * height)
