@@ -34,9 +34,10 @@ from training.words.start import grown_recogniser
 ROUNDS = (0.3, 0.6)  # shares of the budget at which the learner becomes the teacher
 FEWEST_LINES, FEWEST_WORDS = 60, 200  # in all, and trusted
 JUDGED_SHARE, MOST_JUDGED = 6, 160  # every sixth line is held out
-REHEARSAL, CONFIRMED = 0.1, 0.25  # shares of the batches, the second at most
+REHEARSAL, CONFIRMED = 0.2, 0.25  # shares of the batches, the second at most
 STRIDE = 4  # columns a frame, in all our networks
 RATE, BATCH_SIZE = 7e-4, 8
+LEARNT = 0.65  # of the way from the old weights to the learner's, which forget digits and Latin letters
 OWN_LANGUAGE = 0.3  # the weight of the collection's text in the new language model
 
 
@@ -69,13 +70,20 @@ class Lesson:
     def has_helped(self) -> bool:
         return self._signal.is_surely_better(self._scorer.read(self._images))
 
+    def oddness(self) -> float:
+        return self._signal.oddness(self._scorer.read(self._images))
+
+    def temper(self) -> None:
+        pairs = zip(self._old_weights, self._network.get_weights(), strict=True)
+        self._network.set_weights([old + LEARNT * (new - old) for old, new in pairs])
+
     def job(self, materials: Path | None) -> Job:
         """Also makes the learner, and the signal that judges it."""
         start = self._start
         keras.utils.set_random_seed(self._settings.seed)
         self._network, manifest = grown_recogniser(start, {c for _, text in self._given for c in text})
         self.manifest: Manifest = msgspec.structs.replace(manifest, description=f"{start.name}, self-taught")
-        self._confirmed = _prepared(self._given)
+        self._confirmed, self._old_weights = _prepared(self._given), self._network.get_weights()
         judged = [(line, reading) for line, reading in self.read if line in self._judged]
         self._images = [as_bytes(line.crop, compact.INPUT) for line, _ in judged]
         self._scorer = GreedyScorer(self._network, manifest.alphabet)
@@ -85,7 +93,7 @@ class Lesson:
             self._network,
             lambda seed: self._batches(seed, materials),
             ctc_loss,
-            validate=lambda: {"oddness": self._signal.oddness(self._scorer.read(self._images))},
+            validate=lambda: {"oddness": self.oddness()},
             learning_rate=RATE,
             fingerprint=f"{self._start.fingerprint} {len(self.read)} {len(self._confirmed)}",
             fixed_statistics=True,

@@ -48,6 +48,7 @@ def run(arguments: argparse.Namespace, settings: Settings) -> None:
     lesson, progress = Lesson(start, collection, confirmed, settings), Progress()
     if not (reason := lesson.hindrance):
         progress = fit(lesson.job(arguments.materials), settings)
+        lesson.temper()
         if not lesson.has_helped:
             reason = message("the new model does not read these pages clearly better than the old one")
     if not reason:
@@ -56,7 +57,7 @@ def run(arguments: argparse.Namespace, settings: Settings) -> None:
     report = Report(
         kept=not reason,
         reason=str(reason),
-        oddness=[progress.history[0].error, progress.best.error] if progress.history else [],
+        oddness=[progress.history[0].error, lesson.oddness()] if progress.history else [],
         lines_to_teach=[
             LineToTeach(line.source, line.page, line.polygon, read.text) for line, read in taught
         ],
