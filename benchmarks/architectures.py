@@ -1,24 +1,30 @@
-"""Our architecture against the PyTorch version's: from random weights, on the same data and CPU time."""
+"""Our architecture against the PyTorch version's: from random weights, on the same real Cyrillic words."""
 
 import argparse
 import time
 import zipfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
+import cv2
 import numpy as np
 import torch
 
+from benchmarks.development import items
 from benchmarks.pytorch_reference import WordNetwork
 from benchmarks.training_runs import train_words
 from htr_tf import Reader
-from htr_tf.corpora import open_corpus
+from htr_tf.corpora import SPLITS, open_corpus
 from htr_tf.evaluation import error_rates
+from htr_tf.matching.aligning import Piece
 from htr_tf.models import InputConvention
 from htr_tf.recognition.inputs import network_input
-from training.data.crops import choose
+from training.data.crops import Labelled, choose
+from training.networks.reference import WORD_INPUT
+from training.words.aligned import aligned_pieces
 
-SAMPLES = {"train": None, "validation": 100, "test": 400}  # the reference network is slow to read with
+CPU_MINUTES = {"reference": 120, "compact": 5}
+SCORED = 100  # samples of a held-out split; the reference network is slow to read with
 TIMED_WORDS = 96
 PYTORCH_BATCH = 8
 
@@ -43,38 +49,62 @@ def pytorch_speed(crops: Sequence[np.ndarray], convention: InputConvention) -> f
     return words_a_second(read, crops)
 
 
-def write_subset(source: Path, path: Path) -> None:
-    corpus = open_corpus(source)
-    samples = [
-        sample for split, count in SAMPLES.items() for sample in choose(corpus.select(split), count, 0)
-    ]
+def words_of(piece: Piece) -> Iterator[Labelled]:
+    """The reference network takes a word at a time."""
+    words = piece.text.split()
+    ends = np.cumsum([len(word) for word in words[:-1]], dtype=int)
+    cuts = [round((piece.columns[end - 1] + piece.columns[end]) / 2) for end in ends]
+    return ((crop, word) for crop, word in zip(np.hsplit(piece.crop, cuts), words, strict=True) if crop.size)
+
+
+def real_words(prepared: Path, split: str) -> dict[str, list[Labelled]]:
+    notes, old = (open_corpus(prepared / f"russian-{name}.zip") for name in ("notes", "19c"))
+    count = None if split == "train" else SCORED
+    pieces = aligned_pieces(notes, choose(notes.select(split), count, 0))
+    return {
+        "russian-notes": [word for _, piece in pieces for word in words_of(piece)],
+        "russian-19c": [(old.image(sample), sample.text) for sample in choose(old.select(split), count, 0)],
+    }
+
+
+def write_words(prepared: Path, path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
+    rows = []
     with zipfile.ZipFile(path, "w") as archive:
-        archive.writestr("labels.tsv", "".join(f"{s.name}\t{s.text}\t{s.split}\n" for s in samples))
-        for sample in samples:
-            archive.writestr(sample.name, corpus.read_bytes(sample))
+        for split in SPLITS:
+            for words in real_words(prepared, split).values():
+                for crop, text in words if split == "train" else words[:: len(words) // SCORED]:
+                    archive.writestr(name := f"{len(rows)}.png", cv2.imencode(".png", crop)[1].tobytes())
+                    rows.append(f"{name}\t{text}\t{split}\n")
+        archive.writestr("labels.tsv", "".join(rows))
+
+
+def greedy_cer(reader: Reader, examples: Sequence[Labelled]) -> float:
+    readings = reader.read_crops([crop for crop, _ in examples])
+    return error_rates([text for _, text in examples], [reading.text for reading in readings]).cer
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the data folder")
+    parser.add_argument("prepared", type=Path, help="the folder that training.recipes.kazakh wrote")
     parser.add_argument("output", type=Path, help="a folder for the models")
-    parser.add_argument("--cpu-minutes", type=float, default=3)
+    parser.add_argument("--networks", nargs="+", default=list(CPU_MINUTES), choices=list(CPU_MINUTES))
     arguments = parser.parse_args()
-    write_subset(arguments.data / "lines/russian-19c.zip", arguments.output / "russian-19c.zip")
-    corpus = open_corpus(arguments.output / "russian-19c.zip")
-    crops = [corpus.image(sample) for sample in corpus.select("test")]
-    truths = [sample.text for sample in corpus.select("test")]
-    print("| Network | Steps | Greedy CER | Beam CER | Words a second |\n|---|---|---|---|---|")
-    for name in ("compact", "reference"):
-        options = ["--data", corpus.path, "--architecture", name, "--cpu-minutes", arguments.cpu_minutes]
-        report = train_words(arguments.output / name, *options)
+    if not (words := arguments.output / "words.zip").exists():
+        write_words(arguments.prepared, words)
+    tests = real_words(arguments.prepared, "test")
+    tests["russian-hkr"] = [(item.image, item.text) for item in items(arguments.data, "lines/russian-hkr")]
+    crops = [crop for crop, _ in tests["russian-19c"]]
+    print("Greedy CER on", ", ".join(f"{name} ({len(examples)})" for name, examples in tests.items()))
+    for name in arguments.networks:
+        options = ["--data", words, "--architecture", name, "--patience", 0]
+        report = train_words(arguments.output / name, *options, "--cpu-minutes", CPU_MINUTES[name])
         reader = Reader(arguments.output / name, unit="line", decoder="greedy", threads=1)
-        greedy = error_rates(truths, [reading.text for reading in reader.read_crops(crops)]).cer
-        figures = f"{report['steps']} | {greedy:.1%} | {report['held_out']['new_cer']:.1%}"
-        print(f"| {name} | {figures} | {words_a_second(reader.read_crops, crops):.0f} |", flush=True)
-    assert reader.model.manifest.input
-    print(f"| reference in PyTorch | | | | {pytorch_speed(crops, reader.model.manifest.input):.0f} |")
+        rates = " | ".join(f"{greedy_cer(reader, examples):.1%}" for examples in tests.values())
+        speed = words_a_second(reader.read_crops, crops)
+        print(f"| {name} | {CPU_MINUTES[name]} | {report['steps']} | {rates} | {speed:.0f} |", flush=True)
+    print(f"reference in PyTorch: {pytorch_speed(crops, WORD_INPUT):.0f} words a second")
 
 
 if __name__ == "__main__":
