@@ -69,7 +69,7 @@ def real_words(prepared: Path, split: str) -> dict[str, list[Labelled]]:
 
 def write_words(prepared: Path, path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    rows = []
+    rows: list[str] = []
     with zipfile.ZipFile(path, "w") as archive:
         for split in SPLITS:
             for words in real_words(prepared, split).values():
