@@ -109,10 +109,10 @@ def as_trie(levels: list[Level]) -> dict[str, np.ndarray]:
         "symbols": np.concatenate([level.symbol[level.keep] for level in levels]).astype(np.uint32),
         "children": np.bincount(parent, minlength=len(suffix)).astype(np.uint16),
         "suffix_steps": np.diff(suffix, prepend=0).astype(np.int32),
-        "cost": _as_costs(probability),
-        "backoff": _as_costs(left_here / left_below),
+        "cost": as_costs(probability),
+        "backoff": as_costs(left_here / left_below),
     }
 
 
-def _as_costs(probabilities: np.ndarray) -> np.ndarray:
+def as_costs(probabilities: np.ndarray) -> np.ndarray:
     return np.clip(np.round(-np.log(probabilities) / STEP), 0, 255).astype(np.uint8)

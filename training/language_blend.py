@@ -5,7 +5,9 @@ from pathlib import Path
 import numpy as np
 
 from htr_tf.recognition.language import FORMAT_VERSION, STEP, SYMBOL_BITS, UNSEEN
-from training.language import Level, as_trie
+from training.language import Level, as_costs, as_trie
+
+ROUNDING = 0.02  # a sum of stored probabilities may be this far off
 
 
 class _Part:
@@ -37,6 +39,9 @@ class _Part:
         backoff = np.ones(len(self.last))
         if self._above.start:
             backoff[self._place[self._above]] = self._backoff[self._above]
+        # For each context: its back-off, and what its n-grams leave over in the shorter context.
+        self.backoff = backoff
+        self.left = np.maximum(1 - np.bincount(parent, self.last[suffix], len(backoff)), ROUNDING)
         self.last = backoff[parent] * self.last[suffix]
         self.last[self._place[self._nodes]] = self._own[self._nodes]
         self.whole = self.whole[parent] * self.last
@@ -47,6 +52,7 @@ def blend_language_models(first: Path, second: Path, output: Path, weight: float
     parts = [_Part(first, 1.0), _Part(second, weight)]
     zero = np.zeros(1, int)
     levels = [Level(zero, zero, zero, zero, np.ones(1), np.ones(1, bool))]
+    backoffs, shares = [], np.ones((len(parts), 1))
     while True:
         keys = [part.next_keys() for part in parts]
         grams = np.union1d(*keys)
@@ -56,9 +62,16 @@ def blend_language_models(first: Path, second: Path, output: Path, weight: float
         suffix = np.zeros(len(grams), np.int64)
         for part, own in zip(parts, keys, strict=True):
             part.locate(np.searchsorted(grams, own), suffix)
-        contexts = sum(part.whole[parent] for part in parts)
+        wholes = np.array([part.whole for part in parts])
+        contexts = wholes.sum(axis=0)
+        shorter, shares = shares[:, levels[-1].suffix], wholes / contexts
         for part in parts:
             part.score(parent, suffix)
-        probability = np.sum([part.whole for part in parts], axis=0) / contexts
+        probability = np.sum([part.whole for part in parts], axis=0) / contexts[parent]
+        # From the parts' own back-offs: one minus a sum of rounded probabilities is mostly noise.
+        own, left = np.array([part.backoff for part in parts]), np.array([part.left for part in parts])
+        backoffs.append(np.sum(shares * own * left, axis=0) / np.sum(shorter * left, axis=0))
         levels.append(Level(symbol, parent, suffix, zero, probability, np.ones(len(grams), bool)))
-    np.savez_compressed(output, allow_pickle=False, format_version=FORMAT_VERSION, **as_trie(levels))
+    backoff = np.concatenate([[1], *backoffs[1:], np.ones(len(levels[-1].symbol))])
+    arrays = as_trie(levels) | {"backoff": as_costs(backoff)}
+    np.savez_compressed(output, allow_pickle=False, format_version=FORMAT_VERSION, **arrays)

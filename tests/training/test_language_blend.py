@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from htr_tf.models import LANGUAGE_FILE, load_model
 from htr_tf.recognition.language import LanguageModel
 from training.language import write_language_model
 from training.language_blend import blend_language_models
@@ -45,3 +46,12 @@ def test_a_blend_is_a_distribution_after_any_context(tmp_path_factory, first, se
     state = walk(both, context)[1]
     total = sum(math.exp(both.step(state, character)[0]) for character in "abcd ")
     assert total == pytest.approx(1, abs=0.2)  # probabilities are stored in steps of 6%
+
+
+def test_a_text_of_next_to_no_weight_changes_nothing(tmp_path):
+    shipped = load_model("kazakh").folder / LANGUAGE_FILE
+    write_language_model(KAZAKH, tmp_path)
+    blend_language_models(shipped, tmp_path / LANGUAGE_FILE, tmp_path / "blend.npz", 1e-9)
+    old, new = LanguageModel(shipped), LanguageModel(tmp_path / "blend.npz")
+    for text in ("государствж ", "қазақстаъ республикаф ", "который жылы которыю "):
+        assert walk(new, text)[0] == pytest.approx(walk(old, text)[0], abs=0.2)
