@@ -41,7 +41,8 @@ def check(reader, image):
 
 @pytest.fixture(scope="module")
 def boxes(reader, image):
-    return {word.text: np.array(word.polygon) for word in reader.read(image).pages[0].words}
+    words = zip(WRITTEN.split(), reader.read(image).pages[0].words, strict=True)
+    return {written: np.array(word.polygon) for written, word in words}
 
 
 def listed(page):

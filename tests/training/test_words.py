@@ -164,7 +164,9 @@ def test_a_run_killed_on_two_devices_resumes_on_one_and_never_chatters(tmp_path)
     assert not (tmp_path / "model.json").exists()
     assert words(*options)["steps"] == 40
     history = json.loads((tmp_path / "progress.json").read_bytes())["history"]
-    assert [check["step"] for check in history] == [0, 25, 40]
+    first, *later = (check["errors"]["validation_cer"] for check in history[:3])
+    halfway = [40] * (first < min(later))
+    assert [check["step"] for check in history] == [0, 25, 40, *halfway]
 
 
 @pytest.mark.parametrize(
