@@ -3,7 +3,7 @@
 import math
 import time
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import keras
@@ -51,6 +51,12 @@ def fit(job: Job, settings: Settings) -> Progress:
 def schedule(fraction: float) -> float:
     """The share of the peak learning rate: a short rise, a plateau, then a straight fall."""
     return max(0.02, min(fraction / WARM_UP, 1.0, (1 - fraction) / COOL_DOWN))
+
+
+def pull_back(network: keras.Model, start: Sequence[np.ndarray], kept: float) -> None:
+    """Keeps only this share of the way that its weights have come from `start`."""
+    pairs = zip(start, network.get_weights(), strict=True)
+    network.set_weights([(1 - kept) * old + kept * new for old, new in pairs])
 
 
 class _Run:
@@ -152,8 +158,7 @@ class _Run:
     def _check_halfway(self) -> None:
         """A run that learnt some things and overfitted others may beat its start when averaged with it."""
         say("No better than at the start; trying halfway between")
-        pairs = zip(self.best_weights, self.job.network.get_weights(), strict=True)
-        self.job.network.set_weights([(first + last) / 2 for first, last in pairs])
+        pull_back(self.job.network, self.best_weights, kept=0.5)
         self._check()
 
     def _save(self) -> None:

@@ -19,7 +19,7 @@ from training.data.augmentation import augment_ink
 from training.data.crops import Labelled, as_bytes, frames_needed
 from training.language import write_language_model
 from training.language_blend import blend_language_models
-from training.loop import Job
+from training.loop import Job, pull_back
 from training.model_folder import write_network
 from training.networks import compact
 from training.progress import Progress
@@ -74,8 +74,7 @@ class Lesson:
         return self._signal.oddness(self._scorer.read(self._images))
 
     def temper(self) -> None:
-        pairs = zip(self._old_weights, self._network.get_weights(), strict=True)
-        self._network.set_weights([old + LEARNT * (new - old) for old, new in pairs])
+        pull_back(self._network, self._old_weights, kept=LEARNT)
 
     def job(self, materials: Path | None) -> Job:
         """Also makes the learner, and the signal that judges it."""
