@@ -23,7 +23,7 @@ LETTER_WIDTH = 1.35  # x-heights, on average
 MOST_CHARACTERS = 64  # leaves CTC two frames for each, and some to spare
 HANDS = {"pen": 75.0, "capitals": 7.0, "script font": 15.0, "stitched": 3.0}
 PRINT_SHARE = 0.46  # of the pieces
-CONDENSED_SHARE = 0.08  # of the print
+CONDENSED_SHARE, FAXED_SHARE = 0.08, 0.07  # of the print
 
 
 class StripSource:
@@ -63,7 +63,7 @@ class StripSource:
     def _printed(self, room: int) -> tuple[np.ndarray, str]:
         rng, setting = self._rng, self._compositor.setting()
         words = self._words.texts.stream(pick(FONT_LANGUAGES, rng))
-        has_capitals = rng.random() < 0.18
+        has_capitals = rng.random() < (0.33 if setting.face.is_monospaced else 0.18)
         words = map(in_capitals, words) if has_capitals else words
         x_height, stretch = rng.triangular(10.5, 16.5, 23), float(np.exp(rng.normal(0, 0.09)))
         stretch *= rng.uniform(0.62, 0.85) if rng.random() < CONDENSED_SHARE else 1
@@ -85,7 +85,9 @@ class StripSource:
             wear.with_neighbours(ink, line.ink, top, X_HEIGHT * rng.uniform(2.3, 3.2), rng)
         if rng.random() < 0.15:
             wear.form_rules(ink, top + line.baseline, X_HEIGHT, rng)
-        if rng.random() < 0.35 + 0.4 * setting.unevenness:
+        if rng.random() < FAXED_SHARE:
+            ink = wear.faxed(ink, X_HEIGHT, rng)
+        elif rng.random() < 0.35 + 0.4 * setting.unevenness:
             grey = printed(ink, X_HEIGHT, rng)
             return to_ink(resize(grey, grey.shape[1] * HEIGHT / rows, HEIGHT)), line.text
         ink = resize(ink, ink.shape[1] * HEIGHT / rows, HEIGHT)

@@ -70,6 +70,15 @@ def stray_marks(ink: np.ndarray, rng: np.random.Generator) -> None:
         np.maximum(edge, int(rng.integers(30, 100)), out=edge)
 
 
+def faxed(ink: np.ndarray, x_height: float, rng: np.random.Generator) -> np.ndarray:
+    """Black and white in coarse dots, which may be twice as high as they are wide."""
+    height, width = ink.shape
+    across = rng.uniform(10, 17) / x_height
+    dots = resize(ink, width * across, height * across * rng.choice([0.5, 0.5, 1]))
+    level = ink.max() * (rng.uniform(0.28, 0.52) + rng.normal(0, rng.uniform(0, 0.07), dots.shape))
+    return cv2.resize((dots > level).astype(np.uint8) * 255, (width, height), interpolation=cv2.INTER_NEAREST)
+
+
 def photographed(ink: np.ndarray, x_height: float, rng: np.random.Generator) -> np.ndarray:
     """Clean ink as the recogniser gets it from a scan or a photo."""
     height, width = ink.shape
