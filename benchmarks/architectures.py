@@ -16,8 +16,8 @@ from benchmarks.training_runs import train_words
 from htr_tf import Reader
 from htr_tf.corpora import SPLITS, open_corpus
 from htr_tf.evaluation import error_rates
+from htr_tf.files import replacing
 from htr_tf.matching.aligning import Piece
-from htr_tf.models import InputConvention
 from htr_tf.recognition.inputs import network_input
 from training.data.crops import Labelled, choose
 from training.networks.reference import WORD_INPUT
@@ -37,12 +37,12 @@ def words_a_second(read: Callable[[Sequence[np.ndarray]], object], crops: Sequen
     return TIMED_WORDS / (time.process_time() - began)
 
 
-def pytorch_speed(crops: Sequence[np.ndarray], convention: InputConvention) -> float:
+def pytorch_speed(crops: Sequence[np.ndarray]) -> float:
     torch.set_num_threads(1)
     network = WordNetwork().eval()
 
     def read(words: Sequence[np.ndarray]) -> list[torch.Tensor]:
-        images = torch.from_numpy(np.stack([network_input(word, convention) for word in words]))
+        images = torch.from_numpy(np.stack([network_input(word, WORD_INPUT) for word in words]))
         with torch.inference_mode():
             return [network(batch).argmax(2) for batch in images.permute(0, 3, 1, 2).split(PYTORCH_BATCH)]
 
@@ -70,7 +70,7 @@ def real_words(prepared: Path, split: str) -> dict[str, list[Labelled]]:
 def write_words(prepared: Path, path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     rows: list[str] = []
-    with zipfile.ZipFile(path, "w") as archive:
+    with replacing(path) as partial, zipfile.ZipFile(partial, "w") as archive:
         for split in SPLITS:
             for words in real_words(prepared, split).values():
                 for crop, text in words if split == "train" else words[:: len(words) // SCORED]:
@@ -104,7 +104,7 @@ def main() -> None:
         rates = " | ".join(f"{greedy_cer(reader, examples):.1%}" for examples in tests.values())
         speed = words_a_second(reader.read_crops, crops)
         print(f"| {name} | {CPU_MINUTES[name]} | {report['steps']} | {rates} | {speed:.0f} |", flush=True)
-    print(f"reference in PyTorch: {pytorch_speed(crops, WORD_INPUT):.0f} words a second")
+    print(f"reference in PyTorch: {pytorch_speed(crops):.0f} words a second")
 
 
 if __name__ == "__main__":

@@ -91,7 +91,8 @@ def _prune(levels: list[Level]) -> None:
             level.keep = values > least
 
 
-def as_trie(levels: list[Level]) -> dict[str, np.ndarray]:
+def as_trie(levels: list[Level], backoff: np.ndarray | None = None) -> dict[str, np.ndarray]:
+    """`backoff` has each node's weight; by default it is what the node's own n-grams leave over."""
     parents, suffixes, first = [np.zeros(1, int)], [np.zeros(1, int)], 0
     for shorter, level in pairwise(levels):
         nodes = first + np.cumsum(shorter.keep) - 1
@@ -100,19 +101,20 @@ def as_trie(levels: list[Level]) -> dict[str, np.ndarray]:
         first += shorter.keep.sum()
     parent, suffix = np.concatenate(parents)[1:], np.concatenate(suffixes)
     probability = np.concatenate([level.probability[level.keep] for level in levels])
-    # What a context's own n-grams leave over goes to the other characters, as its suffix shares it out.
-    left_here, left_below = (
-        np.maximum(1 - np.bincount(parent, taken[1:], len(suffix)), 1e-9)
-        for taken in (probability, probability[suffix])
-    )
+    if backoff is None:
+        left_here, left_below = (
+            np.maximum(1 - np.bincount(parent, taken[1:], len(suffix)), 1e-9)
+            for taken in (probability, probability[suffix])
+        )
+        backoff = left_here / left_below
     return {
         "symbols": np.concatenate([level.symbol[level.keep] for level in levels]).astype(np.uint32),
         "children": np.bincount(parent, minlength=len(suffix)).astype(np.uint16),
         "suffix_steps": np.diff(suffix, prepend=0).astype(np.int32),
-        "cost": as_costs(probability),
-        "backoff": as_costs(left_here / left_below),
+        "cost": _as_costs(probability),
+        "backoff": _as_costs(backoff),
     }
 
 
-def as_costs(probabilities: np.ndarray) -> np.ndarray:
+def _as_costs(probabilities: np.ndarray) -> np.ndarray:
     return np.clip(np.round(-np.log(probabilities) / STEP), 0, 255).astype(np.uint8)

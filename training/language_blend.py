@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from htr_tf.recognition.language import FORMAT_VERSION, STEP, SYMBOL_BITS, UNSEEN
-from training.language import Level, as_costs, as_trie
+from training.language import Level, as_trie
 
 ROUNDING = 0.02  # a sum of stored probabilities may be this far off
 
@@ -73,5 +73,5 @@ def blend_language_models(first: Path, second: Path, output: Path, weight: float
         backoffs.append(np.sum(shares * own * left, axis=0) / np.sum(shorter * left, axis=0))
         levels.append(Level(symbol, parent, suffix, zero, probability, np.ones(len(grams), bool)))
     backoff = np.concatenate([[1], *backoffs[1:], np.ones(len(levels[-1].symbol))])
-    arrays = as_trie(levels) | {"backoff": as_costs(backoff)}
+    arrays = as_trie(levels, backoff)
     np.savez_compressed(output, allow_pickle=False, format_version=FORMAT_VERSION, **arrays)

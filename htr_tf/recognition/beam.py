@@ -5,6 +5,8 @@ The language model only chooses among characters that the network itself finds p
 """
 
 from collections.abc import Sequence
+from copy import copy
+from dataclasses import replace
 from functools import partial
 from math import exp
 from typing import NamedTuple
@@ -24,6 +26,7 @@ CARRIED = 3  # readings of a word that the next word may still choose from
 MIN_SHARE = 1e-3  # of the best prefix's score, below which a prefix is dropped
 FOR_BREAK, AGAINST_BREAK = 4.0, 6.0  # the most that the next line says, as logarithms of odds
 MOST_FRAMES = 40_000  # searched at once, which bounds the memory
+TERM_SHARE, TERM_LETTERS = 0.7, 5  # the least for a word that the rest of its page may learn from
 HASH = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -35,13 +38,22 @@ class BeamDecoder:
         search: Search | None = None,
         names: Names | None = None,
     ) -> None:
-        self._search, self._language = search or Search(), language
+        search = search or Search()
+        self._search, self._language = search if language else replace(search, skipping=1), language
         self._greedy, self._offering = GreedyDecoder(alphabet), Offering(alphabet, self._search)
         self._expectation = Expectation(self._offering.symbols, language, names, self._search)
 
     def decode(self, probabilities: np.ndarray) -> list[DecodedWord]:
         """One line by itself. `probabilities` is (frames, classes), with the blank last."""
         return self.search([self.look(probabilities)])[0].words()
+
+    def expecting(self, lines: Sequence[Sequence[DecodedWord]]) -> "BeamDecoder":
+        """One that also expects the clear words of these lines, since a page repeats its terms and names."""
+        clear = [word.text for line in lines for word in line if _is_clear_term(word)]
+        other = copy(self)
+        if clear:
+            other._expectation = self._expectation.with_page_words(Names(" ".join(clear)))
+        return other
 
     def look(
         self, probabilities: np.ndarray, before: str = "", orthography: Orthography | None = None
@@ -78,6 +90,10 @@ class BeamDecoder:
         as_one = max(follow(state, f"{mark}{opening} ")[0] for mark in ("", "-"))
         as_two = follow(self._language.after(ending[:-1]), f"{opening} ")[0]
         return exp(min(max(as_one - as_two, -AGAINST_BREAK), FOR_BREAK))
+
+
+def _is_clear_term(word: DecodedWord) -> bool:
+    return word.probability > TERM_SHARE and sum(map(str.isalpha, word.text)) >= TERM_LETTERS
 
 
 class _Beam(NamedTuple):

@@ -19,13 +19,13 @@ SYMBOL_BITS = 21  # of a code point
 STEP = 1 / 16  # log probabilities are stored as bytes, in steps of this size
 
 _ZEROS = "0\u09e6\u0be6\u0ce6"  # also Bengali, Tamil and Kannada
-_FOLDED = str.maketrans("«»“”„–₸₽€$§[]_@×±", '"""""—%%%%№()--++') | {
+_FOLDED = str.maketrans("«»“”„–₸₽€$§[]_@×±ё", '"""""—%%%%№()--++е') | {
     ord(zero) + digit: ord(zero) for zero in _ZEROS for digit in range(1, 10)
 }
 
 
 def fold(text: str) -> str:
-    """Case, digits, the kind of quotation mark, and signs that prose lacks are left to the ink."""
+    """Case, digits, the dots of ё, the kind of quotation mark and rare signs are left to the ink."""
     return text.lower().translate(_FOLDED)
 
 

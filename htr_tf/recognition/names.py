@@ -1,4 +1,4 @@
-"""The words that a collection is known to hold, as a trie of folded characters."""
+"""The words that a collection or a page is known to hold, as a trie of folded characters."""
 
 import hashlib
 import re
@@ -18,18 +18,9 @@ STEM_SHARE = 0.2
 
 
 class Names:
-    def __init__(self, path: Path) -> None:
-        try:
-            with path.open("rb") as file:
-                content = file.read(MOST_BYTES + 1)
-        except OSError as error:
-            raise UsageError(f"{path}: {error.strerror}") from error
-        if len(content) > MOST_BYTES:
-            raise UsageError(message("{name}: a list of names may hold 5 MB", name=path))
-        self.text = unicodedata.normalize("NFC", decode_labels(content, str(path)))
-        words = sorted(set(re.findall(r"[^\s,;.:!?\"()\ufeff-]{2,}", fold(self.text))))
-        if not words:
-            raise UsageError(message("{name}: holds no names", name=path))
+    def __init__(self, text: str) -> None:
+        text = fold(unicodedata.normalize("NFC", text))
+        self.words = words = sorted(set(re.findall(r"[^\s,;.:!?\"()\ufeff-]{2,}", text)))
         self.fingerprint = hashlib.sha256(" ".join(words).encode()).hexdigest()[:16]
         counts = Counter(word[:length] for word in words for length in range(len(word) + 1))
         node = {prefix: number for number, prefix in enumerate(sorted(counts, key=lambda p: (len(p), p)))}
@@ -45,3 +36,16 @@ class Names:
         keys = nodes.astype(np.int64) << SYMBOL_BITS | codes
         found = np.minimum(np.searchsorted(self._keys, keys), len(self._keys) - 1)
         return self._chances[found] * (self._keys[found] == keys), found
+
+
+def read_names(path: Path) -> Names:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MOST_BYTES + 1)
+    except OSError as error:
+        raise UsageError(f"{path}: {error.strerror}") from error
+    if len(content) > MOST_BYTES:
+        raise UsageError(message("{name}: a list of names may hold 5 MB", name=path))
+    if not (names := Names(decode_labels(content, str(path)))).words:
+        raise UsageError(message("{name}: holds no names", name=path))
+    return names

@@ -20,10 +20,11 @@ class Search:
 
     weight: float = 0.8  # of the language model against the ink
     bonus: float = 1.9  # for each character, against the language model's taste for short text
-    arbitrary: float = 0.03  # the chance that a word is not language at all
+    arbitrary: float = 0.015  # the chance that a word is not language at all
     possible: float = 5e-4  # the least probability at which the network offers a character
     clear: float = 0.97  # a character that the network is surer of than this stays as it is
     clear_word: float = 0.8  # and so does a word, by the product of its characters' probabilities
+    skipping: float = 1.25  # the power of a blank's probability: language must not wish strange words away
     width: int = 16
 
 
@@ -81,7 +82,7 @@ class Offering:
         for lender, twin, share in self._twins:
             lends = (lender, twin) in self._even_if_clear or is_doubtful
             chances[:, twin] += share * own[:, lender] * odds[lines, twin] * lends
-        blanks = np.maximum(given[:, -1], LEAST_BLANK)
+        blanks = np.maximum(given[:, -1] ** self._search.skipping, LEAST_BLANK)
         blanks[starts[1:] - 1] = 0
         return Offers(starts, np.concatenate(frames), chances, blanks, np.concatenate(closing))
 

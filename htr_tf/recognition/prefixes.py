@@ -1,10 +1,13 @@
 """Texts in the making, as records, and what the language expects of each one's next character.
 
-A word may be language, a listed name or an arbitrary string. The last bounds what a code or a misspelling
-can lose. The three shares of a word sum to one, so their sum after a character is its probability.
+A word may be language, a listed name, a word that its page shows elsewhere, or an arbitrary string. The last
+bounds what a code or a misspelling can lose. A word's shares sum to one, so their sum after a character is
+its probability.
 """
 
+import unicodedata
 from collections.abc import Sequence
+from copy import copy
 from math import exp
 
 import numpy as np
@@ -15,8 +18,19 @@ from htr_tf.recognition.names import Names
 from htr_tf.recognition.offers import Search
 from htr_tf.recognition.scripts import NEUTRAL, script_of
 
-ARBITRARY_CHARACTER = 1 / 40
-NAME = 0.15  # the chance that a word is one of the listed names
+# An arbitrary string's next character: a small letter, a capital, a digit, a sign or its end, after each.
+ARBITRARY = 1 / np.array(
+    [
+        [40, 2000, 400, 40, 8],
+        [40, 40, 200, 40, 8],
+        [200, 200, 20, 40, 8],
+        [40, 60, 30, 40, 8],
+        [40, 60, 30, 40, 8],
+    ]
+)
+LISTED = [0.15, 0.15]  # the chances that a word is one of the names, and one of the page's own words
+# Prose lacks shorthand (ур-е, колеб.) and signed numbers, so these have a least chance wherever they stand.
+AFTER_LETTER, DIGIT_AFTER_SIGN = {"-": 0.01, ".": 0.005}, 0.03
 BROKEN = 0.2  # the chance that a line ends in a hyphen after any letter
 
 PREFIX = np.dtype(
@@ -30,9 +44,9 @@ PREFIX = np.dtype(
         ("language", "f4"),  # the language model's log probability of it
         ("gain", "f4"),  # what the score is multiplied by for it
         ("state", "i4"),  # of the language model; the rest describe the unfinished word
-        ("name", "i4"),
+        ("nodes", "i4", len(LISTED)),
         ("as_language", "f4"),
-        ("as_name", "f4"),
+        ("as_listed", "f4", len(LISTED)),
         ("as_arbitrary", "f4"),
         ("script", "i2"),
         ("case", "i1"),
@@ -46,15 +60,24 @@ class Expectation:
     def __init__(
         self, symbols: Sequence[str], language: LanguageModel | None, names: Names | None, search: Search
     ) -> None:
-        self._language, self._names, self._search = language, names, search
+        self._language, self._search = language, search
+        self._lists: tuple[Names | None, ...] = (names, None)
         self._space, self._hyphen = symbols.index(" "), symbols.index("-") if "-" in symbols else -1
         self.scripts = np.array([script_of(symbol) for symbol in symbols])
         self._kinds = np.array([capitals.kind_of(symbol) for symbol in symbols])
+        self._classes = np.array(list(map(_class_of, symbols)))
         self._is_letter = np.array([symbol.isalpha() for symbol in symbols])
         self._is_sign = np.array([not symbol.isalnum() for symbol in symbols])
+        self._least = np.outer(self._is_letter, [AFTER_LETTER.get(symbol, 0.0) for symbol in symbols])
+        self._least[np.ix_(np.isin(symbols, list("-+±")), np.char.isdigit(symbols))] = DIGIT_AFTER_SIGN
         self._unfolding = np.array([0.1 if symbol.isdigit() else 1.0 for symbol in symbols])
         folded = np.array([fold(symbol) for symbol in symbols])
         self._codes = folded.view(np.uint32).reshape(len(symbols), -1).astype(np.int64)  # 0 after the end
+
+    def with_page_words(self, words: Names) -> "Expectation":
+        other = copy(self)
+        other._lists = (self._lists[0], words)
+        return other
 
     def roots(self, befores: Sequence[str]) -> np.ndarray:
         """The empty text of each line, which follows the given one."""
@@ -82,35 +105,51 @@ class Expectation:
             if len(some := np.flatnonzero(codes)):
                 more, longer["state"][some] = self._language.steps(longer["state"][some], codes[some])
                 language[some] += more
-        probability = self._share_out(prefixes, longer, np.exp(language))
+        kinds = self._kinds[symbols]
+        longer["case"] = capitals.NEXT[prefixes["case"], kinds]
+        unfolding = capitals.CHANCE[prefixes["case"], kinds] * self._unfolding[symbols]
+        probability = self._share_out(prefixes, longer, np.exp(language), unfolding)
+        probability = np.maximum(probability, self._least[prefixes["symbol"], symbols])
         longer["is_broken"] = is_closing & (symbols == self._hyphen) & self._is_letter[prefixes["symbol"]]
         probability = np.where(longer["is_broken"], np.maximum(probability, BROKEN), probability)
         ends = prefixes["is_broken"] & (symbols == self._space)
         probability[ends] = 1
         longer["language"] = np.where(ends | longer["is_broken"], np.log(probability), language)
-        kinds = self._kinds[symbols]
-        longer["case"] = capitals.NEXT[prefixes["case"], kinds]
-        probability *= capitals.CHANCE[prefixes["case"], kinds] * self._unfolding[symbols]
         longer["gain"] = probability**self._search.weight * exp(self._search.bonus)
         return longer
 
-    def _share_out(self, prefixes: np.ndarray, longer: np.ndarray, by_language: np.ndarray) -> np.ndarray:
-        """Sets the new shares, and returns the symbols' probabilities."""
+    def _share_out(
+        self, prefixes: np.ndarray, longer: np.ndarray, by_language: np.ndarray, unfolding: np.ndarray
+    ) -> np.ndarray:
+        """Sets the new shares, and returns the symbols' probabilities.
+
+        `unfolding` is the chance of this very case or digit, which only an arbitrary string has counted in.
+        """
         begins, symbols = prefixes["symbol"] == self._space, longer["symbol"]
         as_language = np.where(begins, 1, prefixes["as_language"]) * by_language
-        as_arbitrary = (
-            np.where(begins, self._search.arbitrary, prefixes["as_arbitrary"]) * ARBITRARY_CHARACTER
-        )
-        as_name = np.zeros(len(symbols))
-        if self._names:
-            begins |= self._is_sign[prefixes["symbol"]]
-            nodes, share = np.where(begins, 0, prefixes["name"]), np.where(begins, NAME, prefixes["as_name"])
-            goes_on, longer["name"] = self._names.steps(nodes, self._codes[symbols, 0])
-            as_name = share * goes_on
-            # A whole name goes on as language, which gives it its ending.
-            ending = np.where(self._is_sign[symbols], np.maximum(by_language, 0.3), by_language)
-            as_language += share * self._names.ends[nodes] * ending
-        probability = as_language + as_name + as_arbitrary
-        longer["as_language"], longer["as_name"] = as_language / probability, as_name / probability
+        by_chance = ARBITRARY[self._classes[prefixes["symbol"]], self._classes[symbols]]
+        as_arbitrary = np.where(begins, self._search.arbitrary, prefixes["as_arbitrary"]) * by_chance
+        as_listed = np.zeros((len(symbols), len(LISTED)))
+        begins |= self._is_sign[prefixes["symbol"]]
+        for place, listed in enumerate(self._lists):
+            if listed:
+                nodes = np.where(begins, 0, prefixes["nodes"][:, place])
+                share = np.where(begins, LISTED[place], prefixes["as_listed"][:, place])
+                goes_on, longer["nodes"][:, place] = listed.steps(nodes, self._codes[symbols, 0])
+                as_listed[:, place] = share * goes_on
+                # A whole word goes on as language, which gives it its ending.
+                ending = np.where(self._is_sign[symbols], np.maximum(by_language, 0.3), by_language)
+                as_language += share * listed.ends[nodes] * ending
+        as_language, as_listed = as_language * unfolding, as_listed * unfolding[:, None]
+        probability = as_language + as_listed.sum(axis=1) + as_arbitrary
+        longer["as_language"] = as_language / probability
+        longer["as_listed"] = as_listed / probability[:, None]
         longer["as_arbitrary"] = as_arbitrary / probability
         return probability
+
+
+def _class_of(symbol: str) -> int:
+    """Its row and column of ARBITRARY. A letter of a script without case counts as small."""
+    if symbol == " " or symbol.isdigit():
+        return 4 if symbol == " " else 2
+    return int(symbol.isupper()) if unicodedata.category(symbol[0])[0] in "LM" else 3

@@ -1,4 +1,4 @@
-"""Reads doubtful words again, at other sizes and slants, and pools the readings.
+"""Reads doubtful words again, by their page's clear words and in other views, and pools the readings.
 
 The network's mistakes change with the view while the right reading keeps turning up. Averaging its outputs
 does not work, as each view marks a character at a slightly different frame.
@@ -8,7 +8,7 @@ import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby, pairwise
-from math import exp
+from math import exp, inf
 
 import cv2
 import numpy as np
@@ -50,15 +50,17 @@ class View:
 @dataclass(frozen=True)
 class Effort:
     sure: float  # a word that the first search gives this share is left alone
+    settled: float  # and one that has this share when searched again gets no other view
     views: tuple[View, ...]
     agreement: int = 2  # once so many views put the pooled reading first, no further one is tried
+    is_page: bool = False  # the lines belong together, so that one may help to read another
 
 
 _SMALLER, _SLANTED, _WIDER = View(0.12), View(0.08, slant=-0.3), View(0.2, stretch=1.25)
 # Others' crops come framed in every way, so other views gain much. Our own lines are framed as in training.
-FOR_CROPS = Effort(0.9, (View(0.25), _SLANTED, _SMALLER, _WIDER, View(0.4)), agreement=3)
-FOR_PAGES = Effort(0.5, (_SLANTED, _SMALLER))
-NONE = Effort(0, ())
+FOR_CROPS = Effort(0.9, inf, (View(0.25), _SLANTED, _SMALLER, _WIDER, View(0.4)), agreement=3)
+FOR_PAGES = Effort(0.9, 0.5, (_SLANTED, _SMALLER), is_page=True)
+NONE = Effort(0, 0, ())
 
 Probabilities = Callable[[Sequence[np.ndarray]], list[np.ndarray]]
 
@@ -131,10 +133,13 @@ class SecondLook:
         """The words of each crop, given what the network made of it at first sight."""
         decoder = self._decoder
         lines = [rivals.words() for rivals in decoder.search(looks)]
+        if self._effort.is_page:
+            decoder = decoder.expecting(lines)
         each = zip(crops, looks, orthographies, lines, strict=True)
-        unsettled = doubts = [doubt for item in each for doubt in self._doubts(*item)]
+        doubts = [doubt for item in each for doubt in self._doubts(*item)]
         for doubt, candidates in zip(doubts, decoder.candidates([d.first_look for d in doubts]), strict=True):
             doubt.add(candidates)
+        unsettled = [doubt for doubt in doubts if doubt.ranking()[0][1] < self._effort.settled]
         for view in self._effort.views:
             pictures = [view.of(doubt.grey, doubt.pitch) for doubt in unsettled]
             outputs = self._probabilities(pictures)

@@ -24,12 +24,12 @@ from htr_tf.recognition.ctc import CtcRecogniser
 from htr_tf.recognition.greedy import GreedyDecoder
 from htr_tf.recognition.language import LanguageModel
 from htr_tf.recognition.look_alikes import in_columns, with_firms
-from htr_tf.recognition.names import Names
+from htr_tf.recognition.names import read_names
 from htr_tf.recognition.offers import Search
 from htr_tf.recognition.orthography import Orthographies
 from htr_tf.recognition.reading import Reading, WordReading
 from htr_tf.recognition.scripts import NEUTRAL, script_of
-from htr_tf.recognition.second_look import SecondLook
+from htr_tf.recognition.second_look import FOR_PAGES, SecondLook
 from training.synthesis.ink import joined
 from training.synthesis.words import WordSource
 
@@ -151,13 +151,50 @@ def test_a_named_language_allows_only_its_letters():
 def test_listed_names_are_expected_with_their_endings(tmp_path):
     (tmp_path / "names.txt").write_text("Иванов\r\nБолконский\r\n", encoding="cp1251")
     listed = BeamDecoder(
-        ALPHABET, LanguageModel(MODEL.folder / LANGUAGE_FILE), names=Names(tmp_path / "names.txt")
+        ALPHABET, LanguageModel(MODEL.folder / LANGUAGE_FILE), names=read_names(tmp_path / "names.txt")
     )
     for ending in ("ий", "ого,"):
         ink = ["Б", {"а": 0.79, "о": 0.21}, "л", {"к": 0.3, "н": 0.7}, "онск", ending]
         assert text(listed, *ink) == f"Болконск{ending}" != text(BEAM, *ink)
     assert text(listed, "Балконский") == "Балконский"
     assert htr_tf.Reader(names=tmp_path / "names.txt").fingerprint != htr_tf.Reader().fingerprint
+
+
+def test_a_term_that_a_page_shows_clearly_settles_its_doubtful_forms():
+    def read(*lines):
+        outputs = [frames(*line) for line in lines]
+        second_look = SecondLook(
+            lambda views: outputs[-1:] * len(views), BEAM, MODEL.manifest.input, FOR_PAGES
+        )
+        crops = [np.full((48, 4 * len(output)), 255, np.uint8) for output in outputs]
+        return second_look.decode(crops, list(map(BEAM.look, outputs)), [None] * len(lines))[-1][0].text
+
+    doubtful = ["брам", {"з": 0.4, "д": 0.6}, "и", {"к": 0.4, "ф": 0.6}, "ом"]
+    assert read(["область брамзика"], doubtful) == "брамзиком" != read(["область памяти"], doubtful)
+    assert read(["область брамзика"], ["брамдифом"]) == "брамдифом"
+
+
+def test_shorthand_and_signed_numbers_get_no_spaces_from_the_language():
+    def joined_by_faint_space(left, right):
+        probabilities = frames(left, " ", right)
+        probabilities[2 * len(left) + 1, [ALPHABET.index(" "), -1]] = 0.25, 0.75
+        probabilities[probabilities.argmax(axis=1) < len(ALPHABET), -1] += 0.05
+        return " ".join(word.text for word in BEAM.decode(probabilities))
+
+    assert joined_by_faint_space("на пов", "-ти") == "на пов-ти"
+    assert joined_by_faint_space("итого -", "6000") == "итого -6000"
+
+
+@pytest.mark.parametrize("code", ["III", "XXX", "QWZ", "907"])
+def test_the_language_does_not_pass_over_the_ink_of_a_code(code):
+    probabilities = frames("века, том ", code)
+    probabilities[-6::2] *= 0.9
+    probabilities[-6::2, -1] = 0.1
+    assert BEAM.decode(probabilities)[-1].text == code
+
+
+def test_the_dots_of_yo_are_left_to_the_ink():
+    assert text(BEAM, "ещ", {"е": 0.6, "ё": 0.4}, " т", {"е": 0.4, "ё": 0.6}, "мных") == "еще тёмных"
 
 
 def test_capitals_do_not_appear_at_random_inside_a_line():
