@@ -38,7 +38,7 @@ class Compositor:
         elif (chance := rng.random()) < 0.3:  # justified
             space = 1 + rng.exponential(0.9)
         elif chance < 0.35:  # letter-spaced, with words further apart still
-            tracking, space = rng.uniform(0.2, 0.75) * face.advance(" "), rng.uniform(2, 3.2)
+            tracking, space = rng.uniform(0.2, 0.65) * face.advance(" "), rng.uniform(2, 3.2)
         return Setting(face, pick(self._rich, rng), tracking, space, is_typed * rng.uniform(0, 1.3))
 
     def line(self, words: Iterator[str], width: float, setting: Setting) -> Word:
@@ -49,7 +49,7 @@ class Compositor:
             word = "".join(filter(known.__contains__, next(words))) or "0"
             if len(word) > room + 1:
                 word = word[: max(room, 2)] + "-" * (word.isalpha() and rng.random() < 0.6)
-            elif word.isalpha() and rng.random() < 0.012:
+            elif word.isalpha() and rng.random() < (0.015 if text else 0.04):
                 word = " ".join(word[: room // 2 + 1])
             text += word.replace("—", pick("—–-", rng)) + " "
         shown = text = text.strip()
