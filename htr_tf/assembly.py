@@ -18,6 +18,7 @@ from htr_tf.layout.paragraphs import paragraph_starts
 from htr_tf.recognition.reading import Reading
 
 LIKELY = 0.75  # the chance of being writing, with half of the recogniser's confidence added
+SURE_BOX = 0.75  # the detector's score
 LEADER = "..."
 
 
@@ -59,6 +60,17 @@ def is_writing(line: ReadLine, block: Block) -> bool:
     if block.type in ("GraphicZone", "MusicZone"):  # hatching and staves look like words
         chance *= 0.6
     return chance + reading.confidence / 2 > LIKELY and any(map(str.isalnum, reading.text))
+
+
+def is_lost(line: ReadLine, block: Block) -> bool:
+    """Surely writing, yet it gives no text."""
+    boxes = line.strip.boxes
+    if block.is_picture or is_writing(line, block):
+        return False
+    if boxes and isinstance(boxes[0], Initial):
+        return True
+    is_sure = any(box.score > SURE_BOX and (block.cells or box.chance > LIKELY) for box in boxes)
+    return is_sure and not line.reading.text
 
 
 def assemble_page(blocks: Mapping[Block, list[ReadLine]], frame: Frame, number: int) -> Page:

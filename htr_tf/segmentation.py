@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from htr_tf import doubts
-from htr_tf.assembly import ReadLine, assemble_page, fill_line, is_writing, with_colours
+from htr_tf.assembly import ReadLine, assemble_page, fill_line, is_lost, is_writing, with_colours
 from htr_tf.document import Page, PageWarning
 from htr_tf.geometry.blocks import MAIN, Block
 from htr_tf.geometry.blots import Blots
@@ -24,8 +24,6 @@ from htr_tf.preparing.colours import without_red_marks
 from htr_tf.preparing.page import PreparedPage
 from htr_tf.recognition.inputs import framed
 from htr_tf.recognition.reading import Reading
-
-SURE_ENTRY = 0.75  # the detector's score
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,25 +111,19 @@ class Segmentation:
             read = {block: [next(lines) for _ in block.lines] for block in self.blocks}
             kept = {block: [line for line in own if is_writing(line, block)] for block, own in read.items()}
             page = assemble_page(kept, self.frame, number)
-            page.warnings += self._unread(kept) + self._unread_entries(read)
+            page.warnings += self._unread(read)
         page.model, page.warnings = self.model.name, self.warnings + page.warnings
         return page
 
     def _unread(self, read: dict[Block, list[ReadLine]]) -> list[PageWarning]:
-        if not self.blots:
-            return []
-        outlines = [line.strip.polygon for lines in read.values() for line in lines]
-        outlines += [block.polygon for block in read if block.is_picture and block.polygon is not None]
-        return [doubts.unread_ink(self.frame.polygon(area)) for area in self.blots.writing_beyond(outlines)]
-
-    def _unread_entries(self, read: dict[Block, list[ReadLine]]) -> list[PageWarning]:
-        """A cell's lone figure is too short to be noticed as ink that is left over."""
-        return [
-            doubts.unread_ink(self.frame.polygon(line.strip.polygon))
-            for block, lines in read.items()
-            for line in lines
-            if block.cells and not line.reading.text and any(b.score > SURE_ENTRY for b in line.strip.boxes)
-        ]
+        """Sure lines that gave no text, however short, and longer rows of ink that are in no line."""
+        lines = [(line, block) for block, own in read.items() for line in own]
+        lost = [line.strip.polygon for line, block in lines if is_lost(line, block)]
+        if self.blots:
+            known = [line.strip.polygon for line, block in lines if is_writing(line, block)]
+            known += [block.polygon for block in read if block.is_picture and block.polygon is not None]
+            lost += self.blots.writing_beyond(known + lost)
+        return [doubts.unread_ink(self.frame.polygon(area)) for area in lost]
 
 
 def _cut_text(block: Block, page: np.ndarray, others: Mapping[type, np.ndarray]) -> Iterator[CutLine]:

@@ -5,6 +5,7 @@ from PIL import Image, ImageDraw, ImageFont, features
 
 import htr_tf
 from htr_tf.evaluation import error_rates
+from htr_tf.recognition.reading import Reading
 
 SCRIPTS = {
     "bengali": ("NotoSerifBengali", ["আজ আকাশ খুব পরিষ্কার ছিল", "আমরা সকালে নদীর ধারে গেলাম"]),
@@ -51,3 +52,10 @@ def test_a_named_model_is_used_but_the_better_one_is_named(notebook):
     page = htr_tf.Reader("tamil", decoder="greedy").read(notebook).pages[0]
     assert page.model == "tamil"
     assert "kazakh" in page.warnings[kinds(page).index("unsuitable_model")].message
+
+
+def test_a_line_that_was_found_and_gave_no_text_warns_once(reader, notebook, upright):
+    lines = reader.pipeline.segment(notebook)
+    readings = reader.pipeline.recogniser_for(lines).read_page(lines.crops(), lines.columns)
+    page = lines.page([Reading.of_words([]), *readings[1:]], 1)
+    assert [(each.kind, each.polygon) for each in page.warnings] == [("unread_ink", upright.lines[0].polygon)]
