@@ -19,6 +19,7 @@ from htr_tf.recognition.look_alikes import in_columns, with_firms
 from htr_tf.recognition.names import Names
 from htr_tf.recognition.offers import Look, Search
 from htr_tf.recognition.orthography import Orthographies
+from htr_tf.recognition.postures import Posed, posed_crop, posed_page
 from htr_tf.recognition.reading import Reading, Recogniser, WordReading
 from htr_tf.recognition.scripts import script_of
 from htr_tf.recognition.second_look import FOR_CROPS, FOR_PAGES, NONE, SecondLook
@@ -70,12 +71,15 @@ class CtcRecogniser(Recogniser):
 
     def decode(self, crops: Sequence[np.ndarray], columns: Sequence[Hashable] = ()) -> list[Decoded]:
         """With `columns`, the crops are the lines of one page."""
-        outputs, told = self.probabilities(crops), self._orthographies.told
+        told = self._orthographies.told
         if not self._beam:
+            outputs = self.probabilities(crops)
             outputs = list(map(told([]).applied, outputs)) if self._orthographies.language else outputs
             lines = list(map(self._greedy.decode, outputs))
             return list(map(Decoded, lines, lines, map(self.edges, crops, outputs)))
-        effort = FOR_CROPS
+        posed = self._posed(crops, is_page=len(columns) > 1)
+        crops = [each.picture for each in posed]
+        outputs, effort = self.probabilities(crops), FOR_CROPS
         if len(columns) > 1:
             words = [word for frames in outputs for word in self._greedy.decode(frames)]
             if self._convention.style == "ink" and (stretch := _stretch(words)) > 1:
@@ -86,7 +90,15 @@ class CtcRecogniser(Recogniser):
         looks = [self._beam.look(frames, "", own) for frames, own in zip(outputs, orthographies, strict=True)]
         second_look = SecondLook(self.probabilities, self._beam, self._convention, effort)
         lines = second_look.decode(crops, _linked(looks, columns) if columns else looks, orthographies)
-        return list(map(Decoded, lines, (look.words for look in looks), map(self.edges, crops, outputs)))
+        edges = map(Posed.of_crop, posed, map(self.edges, crops, outputs))
+        return list(map(Decoded, lines, (look.words for look in looks), edges))
+
+    def _posed(self, crops: Sequence[np.ndarray], is_page: bool) -> list[Posed]:
+        if self._convention.style != "ink":
+            return list(map(Posed, crops))
+        return (
+            posed_page(crops, self.legibility) if is_page else [posed_crop(c, self.legibility) for c in crops]
+        )
 
     def _reading(self, decoded: Decoded) -> Reading:
         (line, by_ink, edges), words = decoded, []

@@ -27,6 +27,7 @@ from htr_tf.recognition.look_alikes import in_columns, with_firms
 from htr_tf.recognition.names import read_names
 from htr_tf.recognition.offers import Search
 from htr_tf.recognition.orthography import Orthographies
+from htr_tf.recognition.postures import slant_of
 from htr_tf.recognition.reading import Reading, WordReading
 from htr_tf.recognition.scripts import NEUTRAL, script_of
 from htr_tf.recognition.second_look import FOR_PAGES, SecondLook
@@ -328,6 +329,28 @@ def test_a_line_reads_with_wide_margins_or_light_ink(notebook, upright, truth, a
     line = line_crop(notebook, upright.lines[1])[..., 0]
     for image in (line, 255 - line, np.pad(line, 300, constant_values=int(np.median(line)))):
         assert_reads(reader.read(image).pages[0].lines, truth[1:2])
+
+
+@pytest.mark.parametrize("slant", [-0.25, 0.05, 0.5, 1.1])
+def test_the_slant_of_strokes_is_measured(slant):
+    crop = np.full((48, 400), 255, np.uint8)
+    for x in range(40, 340, 17):
+        cv2.line(crop, (x, 38), (round(x + 28 * slant), 10), 0, 2, cv2.LINE_AA)
+    assert slant_of([crop]) == pytest.approx(slant, abs=0.1)
+
+
+def test_a_steep_hand_reads_as_an_upright_one_with_its_words_in_place(notebook, upright, truth):
+    recogniser, crops = CtcRecogniser(MODEL), [line_crop(notebook, line) for line in upright.lines]
+    crops = [np.pad(crop[..., 0], ((0, 0), (60, 60)), constant_values=int(np.median(crop))) for crop in crops]
+    leaning = [
+        cv2.warpAffine(crop, np.array([[1, -1, len(crop) / 2], [0, 1, 0]]), crop.shape[::-1], borderMode=1)
+        for crop in crops
+    ]
+    plain, steep = recogniser.read_page(crops), recogniser.read_page(leaning)
+    assert error_rates(truth, [reading.text for reading in steep]).cer < 0.03
+    for one, other in zip(plain, steep, strict=True):
+        ends = [(reading.words[0].span[0], reading.words[-1].span[1]) for reading in (one, other)]
+        assert ends[0] == pytest.approx(ends[1], abs=0.015)
 
 
 def test_only_flowing_text_joins_hyphenated_words():

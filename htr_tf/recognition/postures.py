@@ -1,0 +1,88 @@
+"""Writing that leans far, or is small in its crop, is shown to the network as most writing looks.
+
+A model that has learnt such a hand may read it better as it is, so the network chooses.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from htr_tf.geometry.pixels import PAPER_PERCENTILE, resize, to_grey
+from htr_tf.recognition.inputs import MAX_WIDTH, scaled_ink
+
+SLANTS = np.arange(-0.4, 1.45, 0.15)  # sideways shift for a unit of height
+USUAL_SLANT, STEEP = 0.3, 0.45
+ROWS, MEASURED_COLUMNS = 48, 700
+CORE, SMALL_CORE, MOST_ZOOM = 19, 15, 1.6  # the first two in rows, which hold three quarters of the ink
+TRIED_LINES = 4
+LEGIBLE = 0.55  # a crop that reads better than this is left as it is
+
+
+class Posed(NamedTuple):
+    picture: np.ndarray
+    margin: float = 0.0  # the share of its width on each side that lies beyond the crop
+
+    def of_crop(self, edges: tuple[float, float]) -> tuple[float, float]:
+        """The crop's edges, from the picture's."""
+        inset = self.margin * (edges[1] - edges[0])
+        return edges[0] + inset, edges[1] - inset
+
+
+Legibility = Callable[[Sequence[np.ndarray]], float]
+
+
+def posed_page(crops: Sequence[np.ndarray], legibility: Legibility) -> list[Posed]:
+    """All lines alike, as the longest of them read best."""
+    tried = sorted(crops, key=lambda crop: -crop.shape[1] / len(crop))[:TRIED_LINES]
+    tried = [crop[:, : len(crop) * MEASURED_COLUMNS // ROWS] for crop in tried]
+    slant = slant_of(tried)
+    if slant > STEEP and legibility([_upright(crop, slant).picture for crop in tried]) > legibility(tried):
+        return [_upright(crop, slant) for crop in crops]
+    return list(map(Posed, crops))
+
+
+def posed_crop(crop: np.ndarray, legibility: Legibility) -> Posed:
+    if (as_given := legibility([crop])) > LEGIBLE:
+        return Posed(crop)
+    enlarged, slant = _enlarged(crop), slant_of([crop])
+    rivals = [Posed(enlarged)] * (enlarged is not crop) + [_upright(enlarged, slant)] * (slant > STEEP)
+    scores = [as_given, *(legibility([rival.picture]) for rival in rivals)]
+    return [Posed(crop), *rivals][int(np.argmax(scores))]
+
+
+def slant_of(crops: Sequence[np.ndarray]) -> float:
+    """The one whose removal makes the sharpest columns of ink."""
+    ink = np.hstack([scaled_ink(crop, ROWS)[:, :MEASURED_COLUMNS] for crop in crops])
+    columns = np.array([_sheared(ink, slant, ROWS, 0).sum(axis=0) for slant in SLANTS], np.float32)
+    sharpness = np.square(np.diff(cv2.GaussianBlur(columns, (7, 1), 1))).sum(axis=1)
+    return float(SLANTS[sharpness.argmax()])
+
+
+def _upright(crop: np.ndarray, slant: float) -> Posed:
+    grey, lean = to_grey(crop), slant - USUAL_SLANT
+    if (scale := MAX_WIDTH / max(grey.shape)) < 1:  # OpenCV's warps have a limit
+        grey = resize(grey, grey.shape[1] * scale, len(grey) * scale)
+    margin = round(lean * len(grey) / 2)
+    picture = _sheared(grey, lean, margin, float(np.percentile(grey, PAPER_PERCENTILE)))
+    return Posed(picture, margin / picture.shape[1])
+
+
+def _sheared(picture: np.ndarray, lean: float, margin: int, paper: float) -> np.ndarray:
+    """About its middle row, so that words keep their places."""
+    height, width = picture.shape
+    matrix = np.array([[1, lean, margin - lean * height / 2], [0, 1, 0]])
+    size = (width + 2 * margin, height)
+    return cv2.warpAffine(picture, matrix, size, flags=cv2.INTER_CUBIC, borderValue=paper)
+
+
+def _enlarged(crop: np.ndarray) -> np.ndarray:
+    """Long loops make a line cutter's crop tall, and its small letters few rows high."""
+    ink = np.cumsum(np.square(scaled_ink(crop, ROWS), dtype=float).sum(axis=1))
+    top, bottom = np.searchsorted(ink, ink[-1] * np.array([0.12, 0.88]))
+    if not 0 < bottom - top < SMALL_CORE:
+        return crop
+    height = max(round(len(crop) / min(CORE / (bottom - top), MOST_ZOOM)), 1)
+    first = int(np.clip((top + bottom) / 2 * len(crop) / ROWS - height / 2, 0, len(crop) - height))
+    return crop[first : first + height]
