@@ -25,8 +25,8 @@ class Size(NamedTuple):
 _SLIM = [Stage(16, (2, 2)), Stage(48, (2, 2)), Stage(48), Stage(96, (2, 1)), Stage(96), Stage(160, (2, 1))]
 SIZES = {
     "compact": Size(_SLIM, context_blocks=4, dropout=0.0),
-    "deep": Size(_SLIM, context_blocks=7, dropout=0.1),
-    "deeper": Size(_SLIM, context_blocks=12, dropout=0.1),
+    "deep": Size(_SLIM, context_blocks=7, dropout=0.0),
+    "deeper": Size(_SLIM, context_blocks=12, dropout=0.0),
     "large": Size(
         [Stage(32, (2, 2)), Stage(32), Stage(64, (2, 2), 2), Stage(128, (2, 1), 2), Stage(256, (2, 1))],
         context_blocks=6,
@@ -44,7 +44,7 @@ def build_recogniser(classes: int, size: str = "compact") -> keras.Model:
         for _ in range(stage.residual_blocks):
             inner = layers.ReLU()(_convolve(x, stage.filters))
             x = layers.ReLU()(x + _convolve(inner, stage.filters, scale=0.2))
-    x = layers.Dropout(dropout)(keras.ops.max(x, axis=1))
+    x = keras.ops.max(x, axis=1)
     for _ in range(context_blocks):
         x = _context_block(x, dropout)
     return keras.Model(ink, layers.Dense(classes, name="logits")(layers.LayerNormalization()(x)))
