@@ -59,7 +59,7 @@ class Effort:
 _SMALLER, _SLANTED, _WIDER = View(0.12), View(0.08, slant=-0.3), View(0.2, stretch=1.25)
 # Others' crops come framed in every way, so other views gain much. Our own lines are framed as in training.
 FOR_CROPS = Effort(0.9, inf, (View(0.25), _SLANTED, _SMALLER, _WIDER, View(0.4)), agreement=3)
-FOR_PAGES = Effort(0.9, 0.5, (_SLANTED, _SMALLER), is_page=True)
+FOR_PAGES = Effort(0.9, 0.5, (View(0, stretch=1.2), _SMALLER), is_page=True)
 NONE = Effort(0, 0, ())
 
 Probabilities = Callable[[Sequence[np.ndarray]], list[np.ndarray]]
