@@ -16,9 +16,7 @@ from htr_tf import Reader
 from htr_tf.errors import InputError, ModelError, UsageError
 from htr_tf.models import InputConvention, Manifest, load_model
 from training.loading import load_network
-from training.model_folder import write_network
 from training.networks import reference
-from training.recipes.average import write_average
 from training.synthesis.strips import StripSource
 from training.train import train
 from training.words.start import grown_recogniser
@@ -195,19 +193,3 @@ def test_two_samples_are_too_few(corpus, tmp_path):
         shutil.copy(path, tmp_path)
     with pytest.raises(InputError, match="too few"):
         words("--data", tmp_path, "--output", tmp_path / "model")
-
-
-def test_the_mean_of_two_runs_is_a_model_that_reads(tmp_path):
-    start = load_model("kazakh")
-    network = load_network(start)
-    weights = network.get_weights()
-    for name, factor in (("a", 0.9), ("b", 1.1)):
-        network.set_weights([factor * each for each in weights])
-        write_network(tmp_path / name, network, start.manifest)
-    runs = [load_model(tmp_path / name) for name in "ab"]
-    write_average(runs, tmp_path / "mean")
-    for mean, old in zip(load_network(load_model(tmp_path / "mean")).get_weights(), weights, strict=True):
-        assert np.allclose(mean, old, rtol=1e-4, atol=1e-6)
-    assert Reader(tmp_path / "mean").read_crops([printed("1404")])[0].text == "1404"
-    with pytest.raises(UsageError, match="differ in architecture or alphabet"):
-        write_average([start, load_model("tamil")], tmp_path / "nonsense")

@@ -9,7 +9,6 @@ from training.synthesis import wear
 # The rows that hold the middle four fifths of the ink: in a line that we cut, and in a very tight crop.
 LOOSE, TIGHT = 11, 28
 HARSH_SHARE = 0.6
-PENS = [(2, 2), (2, 2), (1, 3), (3, 1), (3, 3)]  # what a stroke is thickened by: a ball, or a broad nib
 
 
 def augment_ink(image: np.ndarray, least_width: int, seed: int) -> np.ndarray:
@@ -24,7 +23,7 @@ def augment_ink(image: np.ndarray, least_width: int, seed: int) -> np.ndarray:
     if is_harsh and random.random() < 0.6:  # framed as a line or as a tight crop, whichever it was
         zoom = np.clip(random.uniform(LOOSE, TIGHT) / max(bottom - top, 1), 0.45, 1.7)
         middle = (top + bottom) / 2 if zoom > 1.05 else middle
-    used = max(round(ink.shape[1] * zoom * np.exp(random.uniform(-0.33, 0.3))), least_width)
+    used = max(round(ink.shape[1] * zoom * np.exp(random.uniform(-0.27, 0.25))), least_width)
     changed = _wear(_warp(ink, used, zoom, middle, random), random)
     if is_harsh and changed.any():
         changed = _spoilt(changed, 0.7 * zoom * max(bottom - top, 10), random)
@@ -49,8 +48,7 @@ def _warp(ink: np.ndarray, width: int, zoom: float, middle: float, random: np.ra
     xs = np.linspace(0, 1, columns)[None, :]
     wobble = random.normal(0, random.uniform(0, 0.036) * height / zoom, (2, rows, columns))
     wobble += random.normal(0, random.uniform(0, 0.035) * height / zoom, (2, 1, columns))  # the rhythm
-    wobble[:, 1:-1] += random.normal(0, 0.035 * height / zoom, (2, rows - 2, 1))  # the letters' proportions
-    slant = random.normal(0, 0.22) + random.normal(0, 0.07, (1, columns))
+    slant = random.normal(0, 0.2)
     rise = height * (random.normal(0, 0.03) + random.normal(0, 0.05) * (xs - 0.5))
     across = xs * (ink.shape[1] - 1) + slant * ys + wobble[0]
     down = middle + (ys + rise) / zoom + wobble[1]
@@ -65,7 +63,7 @@ def _wear(ink: np.ndarray, random: np.random.Generator) -> np.ndarray:
     """The pen's width and darkness, and the focus."""
     change, strength = random.integers(5), random.uniform(0.2, 0.8)
     if change < 3:
-        pen = np.ones(PENS[random.integers(len(PENS))] if change == 0 else (2, 2), np.uint8)
+        pen = np.ones((2, 2), np.uint8)
         other = cv2.blur(ink, (3, 3)) if change == 2 else (cv2.dilate, cv2.erode)[change](ink, pen)
         ink = cv2.addWeighted(other, strength, ink, 1 - strength, 0)
     levels = (np.arange(256) / 255) ** np.exp(random.normal(0, 0.2)) * 255 * random.uniform(0.85, 1.25)
