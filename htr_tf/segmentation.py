@@ -111,16 +111,17 @@ class Segmentation:
             read = {block: [next(lines) for _ in block.lines] for block in self.blocks}
             kept = {block: [line for line in own if is_writing(line, block)] for block, own in read.items()}
             page = assemble_page(kept, self.frame, number)
-            page.warnings += self._unread(read)
+            page.warnings += self._unread(read, kept)
         page.model, page.warnings = self.model.name, self.warnings + page.warnings
         return page
 
-    def _unread(self, read: dict[Block, list[ReadLine]]) -> list[PageWarning]:
+    def _unread(
+        self, read: dict[Block, list[ReadLine]], kept: dict[Block, list[ReadLine]]
+    ) -> list[PageWarning]:
         """Sure lines that gave no text, however short, and longer rows of ink that are in no line."""
-        lines = [(line, block) for block, own in read.items() for line in own]
-        lost = [line.strip.polygon for line, block in lines if is_lost(line, block)]
+        lost = [line.strip.polygon for block, own in read.items() for line in own if is_lost(line, block)]
         if self.blots:
-            known = [line.strip.polygon for line, block in lines if is_writing(line, block)]
+            known = [line.strip.polygon for own in kept.values() for line in own]
             known += [block.polygon for block in read if block.is_picture and block.polygon is not None]
             lost += self.blots.writing_beyond(known + lost)
         return [doubts.unread_ink(self.frame.polygon(area)) for area in lost]

@@ -22,7 +22,7 @@ from htr_tf.recognition.orthography import Orthographies
 from htr_tf.recognition.postures import Posed, posed_crop, posed_page
 from htr_tf.recognition.reading import Reading, Recogniser, WordReading
 from htr_tf.recognition.scripts import script_of
-from htr_tf.recognition.second_look import FOR_CROPS, FOR_PAGES, NONE, SecondLook
+from htr_tf.recognition.second_look import FOR_CROPS, FOR_PAGES, NONE, Effort, SecondLook
 from htr_tf.recognition.syllables import well_formed
 
 NARROW, USUAL, MOST_STRETCH = 3.7, 4.4, 1.5  # frames a character; a narrow hand loses letters
@@ -77,15 +77,11 @@ class CtcRecogniser(Recogniser):
             outputs = list(map(told([]).applied, outputs)) if self._orthographies.language else outputs
             lines = list(map(self._greedy.decode, outputs))
             return list(map(Decoded, lines, lines, map(self.edges, crops, outputs)))
-        posed = self._posed(crops, is_page=len(columns) > 1)
-        crops = [each.picture for each in posed]
-        outputs, effort = self.probabilities(crops), FOR_CROPS
         if len(columns) > 1:
-            words = [word for frames in outputs for word in self._greedy.decode(frames)]
-            if self._convention.style == "ink" and (stretch := _stretch(words)) > 1:
-                crops = [resize(crop, crop.shape[1] * stretch, len(crop)) for crop in crops]
-                outputs = self.probabilities(crops)
-            effort = FOR_PAGES if _legibility(words) > HOPELESS else NONE
+            posed, outputs, effort = self._first_sight_of_page(crops)
+        else:
+            (posed, outputs), effort = self._first_sight_of_crops(crops), FOR_CROPS
+        crops = [each.picture for each in posed]
         orthographies = [told(outputs)] * len(outputs) if columns else [told([frames]) for frames in outputs]
         looks = [self._beam.look(frames, "", own) for frames, own in zip(outputs, orthographies, strict=True)]
         second_look = SecondLook(self.probabilities, self._beam, self._convention, effort)
@@ -93,12 +89,27 @@ class CtcRecogniser(Recogniser):
         edges = map(Posed.of_crop, posed, map(self.edges, crops, outputs))
         return list(map(Decoded, lines, (look.words for look in looks), edges))
 
-    def _posed(self, crops: Sequence[np.ndarray], is_page: bool) -> list[Posed]:
-        if self._convention.style != "ink":
-            return list(map(Posed, crops))
-        return (
-            posed_page(crops, self.legibility) if is_page else [posed_crop(c, self.legibility) for c in crops]
-        )
+    def _first_sight_of_page(
+        self, crops: Sequence[np.ndarray]
+    ) -> tuple[list[Posed], list[np.ndarray], Effort]:
+        is_ink = self._convention.style == "ink"
+        posed = posed_page(crops, self.legibility) if is_ink else list(map(Posed, crops))
+        outputs = self.probabilities([each.picture for each in posed])
+        words = [word for frames in outputs for word in self._greedy.decode(frames)]
+        if is_ink and (stretch := _stretch(words)) > 1:
+            posed = [
+                Posed(resize(line, line.shape[1] * stretch, len(line)), margin) for line, margin in posed
+            ]
+            outputs = self.probabilities([each.picture for each in posed])
+        return posed, outputs, FOR_PAGES if _legibility(words) > HOPELESS else NONE
+
+    def _first_sight_of_crops(self, crops: Sequence[np.ndarray]) -> tuple[list[Posed], list[np.ndarray]]:
+        posed, outputs = list(map(Posed, crops)), self.probabilities(crops)
+        for place, crop in enumerate(crops if self._convention.style == "ink" else ()):
+            posed[place] = posed_crop(crop, _legibility(self._greedy.decode(outputs[place])), self.legibility)
+            if posed[place].picture is not crop:
+                [outputs[place]] = self.probabilities([posed[place].picture])
+        return posed, outputs
 
     def _reading(self, decoded: Decoded) -> Reading:
         (line, by_ink, edges), words = decoded, []

@@ -39,6 +39,13 @@ def scaled_ink(crop: np.ndarray, height: int) -> np.ndarray:
     return to_ink(resize(to_grey(crop), _scaled_width(crop, height), height))
 
 
+def warpable(crop: np.ndarray) -> np.ndarray:
+    """Grey, and within the size that OpenCV's warps take."""
+    grey = to_grey(crop)
+    scale = MAX_WIDTH / max(grey.shape)
+    return resize(grey, grey.shape[1] * scale, len(grey) * scale) if scale < 1 else grey
+
+
 def edge_frames(crop: np.ndarray, frames: int, convention: InputConvention) -> tuple[float, float]:
     """Where the crop begins and ends among the network's frames, whose middles are whole numbers."""
     if convention.style != "ink":

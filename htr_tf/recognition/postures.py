@@ -9,8 +9,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from htr_tf.geometry.pixels import PAPER_PERCENTILE, resize, to_grey
-from htr_tf.recognition.inputs import MAX_WIDTH, scaled_ink
+from htr_tf.geometry.pixels import PAPER_PERCENTILE
+from htr_tf.recognition.inputs import scaled_ink, warpable
 
 SLANTS = np.arange(-0.4, 1.45, 0.15)  # sideways shift for a unit of height
 USUAL_SLANT, STEEP = 0.3, 0.45
@@ -43,8 +43,9 @@ def posed_page(crops: Sequence[np.ndarray], legibility: Legibility) -> list[Pose
     return list(map(Posed, crops))
 
 
-def posed_crop(crop: np.ndarray, legibility: Legibility) -> Posed:
-    if (as_given := legibility([crop])) > LEGIBLE:
+def posed_crop(crop: np.ndarray, as_given: float, legibility: Legibility) -> Posed:
+    """`as_given` is the crop's own legibility."""
+    if as_given > LEGIBLE:
         return Posed(crop)
     enlarged, slant = _enlarged(crop), slant_of([crop])
     rivals = [Posed(enlarged)] * (enlarged is not crop) + [_upright(enlarged, slant)] * (slant > STEEP)
@@ -61,9 +62,7 @@ def slant_of(crops: Sequence[np.ndarray]) -> float:
 
 
 def _upright(crop: np.ndarray, slant: float) -> Posed:
-    grey, lean = to_grey(crop), slant - USUAL_SLANT
-    if (scale := MAX_WIDTH / max(grey.shape)) < 1:  # OpenCV's warps have a limit
-        grey = resize(grey, grey.shape[1] * scale, len(grey) * scale)
+    grey, lean = warpable(crop), slant - USUAL_SLANT
     margin = round(lean * len(grey) / 2)
     picture = _sheared(grey, lean, margin, float(np.percentile(grey, PAPER_PERCENTILE)))
     return Posed(picture, margin / picture.shape[1])

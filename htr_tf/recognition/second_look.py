@@ -13,11 +13,11 @@ from math import exp, inf
 import cv2
 import numpy as np
 
-from htr_tf.geometry.pixels import PAPER_PERCENTILE, resize, to_grey
+from htr_tf.geometry.pixels import PAPER_PERCENTILE
 from htr_tf.models import InputConvention
 from htr_tf.recognition.beam import BeamDecoder
 from htr_tf.recognition.greedy import DecodedWord
-from htr_tf.recognition.inputs import MAX_WIDTH, edge_frames
+from htr_tf.recognition.inputs import edge_frames, warpable
 from htr_tf.recognition.offers import Look
 from htr_tf.recognition.orthography import Orthography
 from htr_tf.recognition.rivals import Candidate, with_shares
@@ -171,9 +171,7 @@ class SecondLook:
                 after = None if stop < len(line) else look.after
                 first = max(round(borders[start]), 0) if start else 0
                 own = look.probabilities[first : round(borders[stop]) + 1 if stop < len(line) else None]
-                grey = to_grey(crop[:, columns[start] : columns[stop]])
-                if (scale := MAX_WIDTH / max(grey.shape)) < 1:  # OpenCV's warps have a limit
-                    grey = resize(grey, grey.shape[1] * scale, grey.shape[0] * scale)
+                grey = warpable(crop[:, columns[start] : columns[stop]])
                 first_look = replace(self._decoder.look(own, before), odds=look.odds, after=after)
                 span = (borders[start], borders[stop])
                 yield _Doubt(line, slice(start, stop), span, grey, first_look, first, orthography)
