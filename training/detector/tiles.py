@@ -19,7 +19,7 @@ ROTATIONS = {0: 0.62, 90: 0.07, 180: 0.24, 270: 0.07}
 # The first pass sees writing at any size, and the second at the best one.
 ZOOMS = {(0.72, 1.35): 0.68, (0.16, 0.72): 0.25, (1.35, 6.0): 0.07}
 MARKS = {
-    marks.struck_out: 0.36,
+    marks.struck_out: 0.42,
     marks.partly_in_colour: 0.07,
     marks.corrected: 0.1,
     marks.signed: 0.07,
@@ -28,6 +28,7 @@ MARKS = {
 FLAWS = {flaws.darkly_ruled: 0.06, flaws.partly_hidden: 0.08, flaws.softened: 0.16}
 SHOW_THROUGH_SHARE, BLANK_FRONT_SHARE, PIECED_SHARE = 0.2, 0.2, 0.12
 TEXTURE_SHARE = 0.13
+SPARED_SHARE = 0.85  # of flawed pages get no strikes
 LEAST_MARKED = 4  # the x-height, in pixels, of writing on which a mark can be seen
 
 
@@ -72,7 +73,12 @@ class Tiles:
     def _disturbed(self, page: LabelledPage) -> LabelledPage:
         rng, shape = self._rng, page.image.shape[:2]
         back, self._backs[shape] = self._backs.get(shape), page
+        own_flaws = [flaw for flaw, share in FLAWS.items() if rng.random() < share]
+        # Blur, dark ruling and Bengali's headline all mimic a strike. In such doubt a word is better read.
+        is_spared = page.is_letterpress or (own_flaws and rng.random() < SPARED_SHARE)
         for mark, share in MARKS.items():
+            if is_spared and mark is marks.struck_out:
+                continue
             if rng.random() < share and page.boxes and page.boxes[0].x_height > LEAST_MARKED:
                 page = mark(page, self._synthetic.hands)
         if back and rng.random() < SHOW_THROUGH_SHARE:
@@ -82,9 +88,8 @@ class Tiles:
             page = flaws.showing_through(page, back, rng)
         if rng.random() < TEXTURE_SHARE:
             page = beside_texture(page, rng)
-        for flaw, share in FLAWS.items():
-            if rng.random() < share and page.boxes:
-                page = flaw(page, rng)
+        for flaw in own_flaws:
+            page = flaw(page, rng) if page.boxes else page
         return page
 
     def _pieced(self, tile: LabelledPage, other: LabelledPage) -> LabelledPage:

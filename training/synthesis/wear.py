@@ -6,6 +6,9 @@ import numpy as np
 from htr_tf.geometry.pixels import resize, to_ink
 from training.synthesis.ink import paste
 
+BLURRED_SHARE = 0.12  # of photos
+DARK_RULING_SHARE = 0.15  # of ruled paper, whose lines are then nearly as dark as the pen
+
 
 def noise_field(shape: tuple[int, ...], cell: float, rng: np.random.Generator) -> np.ndarray:
     """Smooth noise of about unit size that changes over `cell` pixels."""
@@ -29,7 +32,7 @@ def ruling(shape: tuple[int, ...], baseline: float, x_height: float, rng: np.ran
     lines, kind = np.zeros(shape, np.uint8), rng.random()
     squared, underlined = kind < 0.45, kind > 0.85
     step = x_height * (rng.uniform(1.1, 2.4) if squared else rng.uniform(2.2, 3.6))
-    shade = rng.uniform(120, 255) if underlined else rng.uniform(25, 140)
+    shade = rng.uniform(120, 255) if underlined or rng.random() < DARK_RULING_SHARE else rng.uniform(25, 140)
     first = baseline + x_height * (rng.uniform(0.1, 0.6) if underlined else rng.normal(0, 0.27))
     drift, lean = rng.normal(0, 2), rng.normal(0, 1.5)
     rows = [first] if underlined else np.arange(first % step, height, step)
@@ -79,6 +82,17 @@ def faxed(ink: np.ndarray, x_height: float, rng: np.random.Generator) -> np.ndar
     return cv2.resize((dots > level).astype(np.uint8) * 255, (width, height), interpolation=cv2.INTER_NEAREST)
 
 
+def blurred(image: np.ndarray, reach: float, rng: np.random.Generator) -> np.ndarray:
+    """Out of focus, or shaken. A point spreads to about `reach` pixels each way."""
+    if rng.random() < 0.6:
+        return cv2.GaussianBlur(image, (0, 0), max(0.6 * reach, 0.5))
+    half = int(np.clip(reach, 1, 10))
+    way = np.exp(1j * rng.uniform(0, np.pi)) * half
+    ends = [(round(half + sign * way.real), round(half + sign * way.imag)) for sign in (-1, 1)]
+    path = cv2.line(np.zeros((2 * half + 1,) * 2, np.float32), *ends, 1)
+    return cv2.filter2D(image, -1, path / path.sum())
+
+
 def photographed(ink: np.ndarray, x_height: float, rng: np.random.Generator) -> np.ndarray:
     """Clean ink as the recogniser gets it from a scan or a photo."""
     height, width = ink.shape
@@ -89,7 +103,9 @@ def photographed(ink: np.ndarray, x_height: float, rng: np.random.Generator) -> 
     image *= 1 + rng.uniform(0, 0.15) * noise_field(ink.shape, 40, rng)
     if rng.random() < 0.08:  # the back of the sheet shows through
         image += cv2.blur(np.roll(image[:, ::-1], rng.integers(height), 0), (4, 4)) * rng.uniform(0.08, 0.3)
-    if rng.random() < 0.35:
+    if rng.random() < BLURRED_SHARE:
+        image = blurred(image, x_height * rng.uniform(0.1, 0.35), rng)
+    elif rng.random() < 0.35:
         scale = min(rng.uniform(7.5, 14) / x_height, 0.95)
         image = resize(image, width * scale, height * scale)
     elif rng.random() < 0.25:

@@ -12,6 +12,7 @@ from htr_tf.preparing.cleaning import clean_page
 from training.synthesis.pages.paper import BLACK, BLUE, VIOLET, inked
 from training.synthesis.pages.sheet import LabelledPage, rectangle, turning
 from training.synthesis.texts import pick
+from training.synthesis.wear import blurred
 
 
 def darkly_ruled(page: LabelledPage, rng: np.random.Generator) -> LabelledPage:
@@ -51,16 +52,9 @@ def showing_through(page: LabelledPage, back: LabelledPage, rng: np.random.Gener
 
 def softened(page: LabelledPage, rng: np.random.Generator) -> LabelledPage:
     """Out of focus, shaken or pale, in whole or from some row on."""
-    x_height, image, kind = _x_height(page), page.image, rng.random()
-    if kind < 0.45:
-        image = cv2.GaussianBlur(image, (0, 0), max(0.3 * x_height * rng.uniform(0.45, 1) ** 2, 0.5))
-    elif kind < 0.75:
-        reach = int(np.clip(x_height * rng.uniform(0.15, 0.45), 1, 10))
-        way = np.exp(1j * rng.uniform(0, np.pi)) * reach
-        ends = [(round(reach + sign * way.real), round(reach + sign * way.imag)) for sign in (-1, 1)]
-        path = cv2.line(np.zeros((2 * reach + 1,) * 2, np.float32), *ends, 1)
-        image = cv2.filter2D(image, -1, path / path.sum())
-    if kind > 0.75 or rng.random() < 0.25:
+    is_sharp = rng.random() < 0.25
+    image = page.image if is_sharp else blurred(page.image, _x_height(page) * rng.uniform(0.1, 0.48), rng)
+    if is_sharp or rng.random() < 0.25:
         strength = rng.uniform(0.2, 0.6)
         image = cv2.addWeighted(image, strength, image, 0, 255 * (1 - strength))
     if rng.random() < 0.3:

@@ -49,6 +49,7 @@ class LabelledPage:
     boxes: list[TrueBox]
     unsure: list[np.ndarray] = field(default_factory=list)  # polygons that may hold words without boxes
     areas: list[Area] = field(default_factory=list)
+    is_letterpress: bool = False
 
     def scaled(self, factor: float) -> "LabelledPage":
         image = resize(self.image, self.image.shape[1] * factor, self.image.shape[0] * factor)
@@ -70,11 +71,12 @@ class LabelledPage:
             return cv2.perspectiveTransform(polygon[None].astype(float), view)[0]
 
         boxes = (box.mapped(view) for box in self.boxes)
-        return LabelledPage(
-            image,
-            [box for box in boxes if box.is_within(*image.shape[:2])],
-            list(map(mapped, self.unsure)),
-            [Area(kind, mapped(polygon)) for kind, polygon in self.areas],
+        return replace(
+            self,
+            image=image,
+            boxes=[box for box in boxes if box.is_within(*image.shape[:2])],
+            unsure=list(map(mapped, self.unsure)),
+            areas=[Area(kind, mapped(polygon)) for kind, polygon in self.areas],
         )
 
     def with_areas(self, image: np.ndarray, kind: Map, polygons: Iterable[np.ndarray]) -> "LabelledPage":

@@ -28,7 +28,8 @@ class PageSource:
         rows, columns = (-WHOLE_MARGIN, -WHOLE_MARGIN) if whole else BEYOND_VIEW
         fill = table_sheet if rng.random() < TABLE_SHARE else written_sheet
         writing = fill(self.hands, height + rows, width + columns)
-        sheet = LabelledPage(on_paper(writing, rng), writing.boxes, writing.unsure, writing.areas)
+        image = on_paper(writing, rng)
+        sheet = LabelledPage(image, writing.boxes, writing.unsure, writing.areas, writing.is_letterpress)
         return viewed(
             bound(sheet, rng) if not whole and rng.random() < BOUND_SHARE else sheet, height, width, rng
         )
