@@ -126,7 +126,8 @@ class _Search:
     def _pruned(self, prefixes: np.ndarray) -> np.ndarray:
         """The best of each stretch, with their scores divided by that of the very best."""
         totals = prefixes["blank"] + prefixes["mark"]
-        order = np.lexsort((-totals, prefixes["line"]))
+        # One key sorts far sooner than two, and the bits of positive floats are in their order.
+        order = ((prefixes["line"].astype(np.int64) << 32) - totals.astype("f").view("i")).argsort(kind="stable")
         lines, totals = prefixes["line"][order], totals[order]
         firsts = lines.searchsorted(lines)
         ranks, tops = np.arange(len(order)) - firsts, totals[firsts]

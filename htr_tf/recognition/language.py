@@ -13,11 +13,12 @@ from pathlib import Path
 import numpy as np
 
 from htr_tf.errors import ModelError
+from htr_tf.system.files import file_digest
 
 FORMAT_VERSION = 2  # version 1 held one trie, of text in small letters
-TRIE_ARRAYS = ("symbols", "children", "suffix_steps", "cost", "backoff")
+TRIE_ARRAYS = {"symbols": "u4", "children": "u2", "suffix_steps": "i4", "cost": "u1", "backoff": "u1"}
 UNSEEN = -12.0  # log probability of a character that the text never held
-SYMBOL_BITS = 21  # of a code point
+CHUNK = 1 << 15  # nodes, which fit in the processor's cache
 COST_BITS = 31
 MEMO_SLOTS = 262_139  # a prime
 STEP = 1 / 16  # log probabilities are stored as bytes, in steps of this size
@@ -54,11 +55,11 @@ def read_arrays(path: Path) -> dict[str, np.ndarray]:
 
 def shared_language_model(path: Path) -> "LanguageModel":
     """Loaded once for all readers, for as long as the file stays the same."""
-    return _loaded(path, zlib.crc32(path.read_bytes()))
+    return _loaded(path, file_digest(path))
 
 
 @lru_cache(maxsize=4)
-def _loaded(path: Path, _checksum: int) -> "LanguageModel":
+def _loaded(path: Path, _digest: str) -> "LanguageModel":
     return LanguageModel(path)
 
 
@@ -74,48 +75,56 @@ class LanguageModel:
         # A page is searched several times, so recent answers are kept. Each is stored beside its key XOR
         # itself, so that a row which another thread has half written matches no key.
         self._memo = np.tile([-1, 0], (MEMO_SLOTS, 1))
-        self.starts = self.steps(self.roots, np.full(len(self.roots), ord(" ")))[1]
+        self.starts = self.steps(self.roots, self.codes(" ")[0])[1]
 
     def _load(self, arrays: dict[str, np.ndarray]) -> None:
+        """The arrays are changed in place, since fresh memory takes longer to get than they take to read."""
         self.languages: list[str] = arrays["languages"].tolist()
         self.shares, sizes = arrays["shares"] / arrays["shares"].sum(), arrays["sizes"]
-        self.roots, nodes = np.cumsum(sizes) - sizes, np.arange(len(arrays["cost"]), dtype=np.int32)
         if {arrays[name].shape for name in TRIE_ARRAYS} != {(sizes.sum(),)} or not np.all(self.shares > 0):
             raise ValueError("its arrays differ in length")
-        self._cost, self._backoff = (
-            arrays[name].astype(np.uint8, casting="safe") for name in TRIE_ARRAYS[3:]
+        symbols, children, self._suffix, self._cost, self._backoff = (
+            arrays[name].astype(kind, casting="safe", copy=False) for name, kind in TRIE_ARRAYS.items()
         )
-        self._end, self._suffix = len(nodes), np.empty(len(nodes), np.int32)
-        self._keys = np.empty(len(nodes) + len(sizes), np.int64)
-        self._known, self._is_leaf = [], (arrays["children"] == 0) & (self._backoff == 0)
+        self.roots, self._is_context = np.cumsum(sizes) - sizes, np.logical_or(children, self._backoff)
+        held = [symbols[root + 1 :][: children[root]].tolist() for root in self.roots]
+        codes = {point: code for code, point in enumerate(sorted(set().union(*held)), 1)}
+        self._codes = [{chr(point): codes[point] for point in own} for own in held]
+        self._code_count = len(codes) + 2  # with the roots' 0, and a last one for any other character
+        by_point = np.zeros(max(codes) + 1, np.uint32)
+        by_point[list(codes)] = list(codes.values())
+        key_type = np.promote_types(np.min_scalar_type(len(symbols) * self._code_count), np.uint32)
+        self._keys = symbols.astype(key_type, copy=False)
         for _, _, root, size in zip(self.languages, self.shares, self.roots, sizes, strict=True):
-            own = slice(root, root + size)
-            symbols, children, steps = (arrays[name][own] for name in TRIE_ARRAYS[:3])
-            self._suffix[own] = suffix = np.cumsum(steps, dtype=np.int32) + int(root)
-            if suffix[0] != root or suffix.min() < root or np.any(suffix[1:] >= nodes[own][1:]):
+            self._index(int(root), children[root : root + size], by_point)
+        if np.any(self._keys[1:] <= self._keys[:-1]):
+            raise ValueError("its n-grams are out of order")
+
+    def _index(self, root: int, children: np.ndarray, codes: np.ndarray) -> None:
+        """Gives each node of a trie its suffix, and a key that is made of its parent and its code."""
+        suffix, first = self._suffix[root:][: len(children)], root + 1
+        suffix[0], self._keys[root] = root, root * self._code_count
+        np.cumsum(suffix, out=suffix)
+        for start in range(0, len(children), CHUNK):
+            counts, shorter = children[start:][:CHUNK], suffix[start:][:CHUNK]
+            nodes = np.arange(len(counts), dtype=self._keys.dtype) + (root + start)
+            if shorter.min() < root or np.any(shorter >= nodes.clip(root + 1)):
                 raise ValueError("its contexts form a loop")
-            # A node's key is its parent and its symbol, which a trie holds in rising order.
-            self._keys[root], parents = root << SYMBOL_BITS, np.flatnonzero(children)
-            keys = np.repeat(parents + root << SYMBOL_BITS, children[parents])
-            np.bitwise_or(keys, symbols[1:], out=self._keys[own][1:])
-            self._known.append(set(symbols[1 : 1 + int(children[0])].tolist()))
-        # Each root backs off to a node beyond the end, at which any search stops.
-        self._suffix[self.roots] = beyond = self._end + np.arange(len(sizes))
-        self._keys[beyond] = (beyond + 1 << SYMBOL_BITS) - 1
+            parents = np.repeat(nodes * self._code_count, counts)
+            keys, first = self._keys[first:][: len(parents)], first + len(parents)
+            keys[:] = parents + codes.take(keys)
 
     def codes(self, characters: Sequence[str]) -> np.ndarray:
         """(characters, languages). One that a language never held stands for its small or commoner form."""
-        rows = []
+        rows, unseen = [], self._code_count - 1
         for character in map(fold, characters):
-            own, other = (
-                ord(form[:1] or " ") for form in (character, character.lower().translate(_COMMONER))
-            )
-            rows.append([own if own in known else other for known in self._known])
-        return np.array(rows, np.int64).reshape(len(characters), len(self._known))
+            own, other = (form[:1] or " " for form in (character, character.lower().translate(_COMMONER)))
+            rows.append([codes.get(own) or codes.get(other, unseen) for codes in self._codes])
+        return np.array(rows, np.int64).reshape(len(characters), len(self._codes))
 
     def steps(self, states: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The log probability of each code point in its state, and the state after it."""
-        wanted = states.astype(np.int64) << SYMBOL_BITS | codes
+        """The log probability of each code in its state, and the state after it."""
+        wanted = states.astype(np.int64) * self._code_count + codes
         slots = wanted % len(self._memo)
         checks, answers = self._memo.take(slots, axis=0).T
         if len(new := np.flatnonzero(checks ^ answers != wanted)):
@@ -127,19 +136,18 @@ class LanguageModel:
 
     def _answers(self, wanted: np.ndarray) -> np.ndarray:
         """For each key, the next state and the cost in one number."""
-        states, codes = wanted >> SYMBOL_BITS, wanted & (1 << SYMBOL_BITS) - 1
+        states, codes = np.divmod(wanted, self._code_count)
         places, spent, nodes = np.arange(len(wanted)), np.zeros_like(wanted), states.copy()
         while len(places):
-            nodes[places] = found = self._keys.searchsorted(wanted)
-            left = ((self._keys[found] != wanted) & (states < self._end)).nonzero()[0]
-            places, states = places[left], states[left]
-            spent[places] += self._backoff[states]
-            states = self._suffix[states].astype(np.int64)
-            wanted = states << SYMBOL_BITS | codes[places]
-        is_unseen = nodes >= self._end
-        costs = np.where(is_unseen, round(-UNSEEN / STEP), spent + self._cost.take(nodes, mode="clip"))
-        nodes = np.where(is_unseen, self.roots.take(nodes - self._end, mode="clip"), nodes)
-        return np.where(self._is_leaf[nodes], self._suffix[nodes], nodes) << COST_BITS | costs
+            nodes[places] = found = self._keys.searchsorted(wanted.astype(self._keys.dtype))
+            left = (self._keys.take(found, mode="clip") != wanted).nonzero()[0]
+            places, longer = places[left], states[left]
+            spent[places] += self._backoff[longer]
+            states = self._suffix[longer].astype(np.int64)
+            codes[places[states == longer]] = 0  # what a root lacks leads back to that root
+            wanted = states * self._code_count + codes[places]
+        costs = np.where(codes, spent + self._cost[nodes], round(-UNSEEN / STEP))
+        return np.where(self._is_context[nodes], nodes, self._suffix[nodes]) << COST_BITS | costs
 
     def follow(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         """(texts, languages): each text's log probability after a space, and the state after it."""

@@ -8,10 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from htr_tf.errors import UsageError, message
-from htr_tf.recognition.language import SYMBOL_BITS, code_points, fold
+from htr_tf.recognition.language import code_points, fold
 from htr_tf.system.text_files import decode_labels
 
 MOST_BYTES, LONGEST_WORD = 5 << 20, 100
+SYMBOL_BITS = 21  # of a code point
 STEM = 4  # letters; a longer name may also lose its last one or two to an ending, as Болконский does
 STEM_SHARE = 0.2
 WORD = re.compile(r"[^\s,;.:!?\"«»()\ufeff-]{2,}")
