@@ -19,6 +19,7 @@ MANIFEST_FILE = "model.json"
 CARD_FILE = "CARD.md"
 KERAS_FILE = "network.keras"  # for training further and for export
 ONNX_FILE = "network.onnx"  # the same weights, for reading
+QUICK_FILE = "network.int8.onnx"  # a recogniser's weights rounded to eight bits, for the beam search
 GRAPH_FILE = "frozen_east.pb"  # a detector's weights, with the public EAST graph's interface
 LANGUAGE_FILE = "language.npz"
 HMM_FILE = "hmm.npz"
@@ -84,7 +85,7 @@ class Model:
     def fingerprint(self) -> str:
         """Changes whenever anything that decides a reading does."""
         digest = hashlib.sha256()
-        for name in (MANIFEST_FILE, ONNX_FILE, GRAPH_FILE, LANGUAGE_FILE, HMM_FILE):
+        for name in (MANIFEST_FILE, ONNX_FILE, QUICK_FILE, GRAPH_FILE, LANGUAGE_FILE, HMM_FILE):
             if (self.folder / name).is_file():
                 digest.update((self.folder / name).read_bytes())
         return digest.hexdigest()[:16]

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from htr_tf.errors import ModelError
-from htr_tf.models import ONNX_FILE, Model
+from htr_tf.models import ONNX_FILE, QUICK_FILE, Model
+from htr_tf.system.files import file_digest
 
 # ONNX Runtime's official builds report usage to Microsoft unless this is set before they load.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -17,6 +18,7 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxruntime
 
 BATCH_COLUMNS = 2048  # more at once falls out of the CPU's cache
+MADE_FROM = "made_from"  # in an eight-bit graph's metadata, the SHA-256 of the graph that it stands for
 
 
 class Output(NamedTuple):
@@ -43,6 +45,7 @@ class Session:
         except Exception as error:  # the runtime's errors share no narrower base
             raise ModelError(f"{path}: missing or damaged") from error
         self.output_names = [output.name for output in self._session.get_outputs()]
+        self.metadata = self._session.get_modelmeta().custom_metadata_map
 
     def run(self, batch: np.ndarray) -> list[np.ndarray]:
         try:
@@ -52,11 +55,16 @@ class Session:
 
 
 class Network:
-    def __init__(self, model: Model, threads: int | None = None) -> None:
-        self._path = model.folder / ONNX_FILE
+    def __init__(self, model: Model, threads: int | None = None, is_quick: bool = False) -> None:
+        """With `is_quick` it runs in eight bits, if the folder has such a copy of this very network."""
+        self._path, quick = model.folder / ONNX_FILE, model.folder / QUICK_FILE
         self._classes = len(model.manifest.alphabet) + (model.manifest.kind == "words")
         self._rank = {"words": 3, "layout": 4}.get(model.manifest.kind, 2)
-        self._session = Session(self._path, threads)
+        session = Session(quick, threads) if is_quick and quick.is_file() else None
+        if session and session.metadata.get(MADE_FROM) == file_digest(self._path):
+            self._path, self._session = quick, session
+        else:
+            self._session = Session(self._path, threads)
 
     def logits(self, inputs: Sequence[np.ndarray]) -> list[np.ndarray]:
         return [output.logits for output in self.outputs(inputs)]

@@ -127,7 +127,9 @@ class _Search:
         """The best of each stretch, with their scores divided by that of the very best."""
         totals = prefixes["blank"] + prefixes["mark"]
         # One key sorts far sooner than two, and the bits of positive floats are in their order.
-        order = ((prefixes["line"].astype(np.int64) << 32) - totals.astype("f").view("i")).argsort(kind="stable")
+        order = ((prefixes["line"].astype(np.int64) << 32) - totals.astype("f").view("i")).argsort(
+            kind="stable"
+        )
         lines, totals = prefixes["line"][order], totals[order]
         firsts = lines.searchsorted(lines)
         ranks, tops = np.arange(len(order)) - firsts, totals[firsts]

@@ -53,7 +53,9 @@ class CtcRecogniser(Recogniser):
         self._orthography, self._search = Orthography(manifest, language), search or Search()
         listed = hashlib.sha256(ascii(names).encode()).hexdigest()[:16]
         self.fingerprint = repr((decoder, self._orthography.language, listed))
-        self._network, self._greedy = Network(model, threads), GreedyDecoder(manifest.alphabet)
+        # Greedy reading stays in float32, so that it gives the same text as an exported model.
+        self._network = Network(model, threads, is_quick=decoder == "beam")
+        self._greedy = GreedyDecoder(manifest.alphabet)
         self._lesson, self._correction = NO_LESSON, Correction()
         self._beam: BeamDecoder | None = None
         self._calibration = manifest.calibration

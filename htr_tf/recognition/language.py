@@ -11,6 +11,7 @@ from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from htr_tf.errors import ModelError
 from htr_tf.system.files import file_digest
@@ -19,6 +20,7 @@ FORMAT_VERSION = 2  # version 1 held one trie, of text in small letters
 TRIE_ARRAYS = {"symbols": "u4", "children": "u2", "suffix_steps": "i4", "cost": "u1", "backoff": "u1"}
 UNSEEN = -12.0  # log probability of a character that the text never held
 CHUNK = 1 << 15  # nodes, which fit in the processor's cache
+BLOCK = 16  # keys, which one fetch from memory brings
 COST_BITS = 31
 MEMO_SLOTS = 262_139  # a prime
 STEP = 1 / 16  # log probabilities are stored as bytes, in steps of this size
@@ -99,6 +101,8 @@ class LanguageModel:
             self._index(int(root), children[root : root + size], by_point)
         if np.any(self._keys[1:] <= self._keys[:-1]):
             raise ValueError("its n-grams are out of order")
+        self._blocks = sliding_window_view(self._keys, min(BLOCK, len(self._keys)))
+        self._block_ends = self._keys[BLOCK - 1 :: BLOCK].copy()
 
     def _index(self, root: int, children: np.ndarray, codes: np.ndarray) -> None:
         """Gives each node of a trie its suffix, and a key that is made of its parent and its code."""
@@ -139,8 +143,8 @@ class LanguageModel:
         states, codes = np.divmod(wanted, self._code_count)
         places, spent, nodes = np.arange(len(wanted)), np.zeros_like(wanted), states.copy()
         while len(places):
-            nodes[places] = found = self._keys.searchsorted(wanted.astype(self._keys.dtype))
-            left = (self._keys.take(found, mode="clip") != wanted).nonzero()[0]
+            nodes[places] = found = self._places_of(wanted.astype(self._keys.dtype))
+            left = (self._keys[found] != wanted).nonzero()[0]
             places, longer = places[left], states[left]
             spent[places] += self._backoff[longer]
             states = self._suffix[longer].astype(np.int64)
@@ -148,6 +152,11 @@ class LanguageModel:
             wanted = states * self._code_count + codes[places]
         costs = np.where(codes, spent + self._cost[nodes], round(-UNSEEN / STEP))
         return np.where(self._is_context[nodes], nodes, self._suffix[nodes]) << COST_BITS | costs
+
+    def _places_of(self, keys: np.ndarray) -> np.ndarray:
+        """Right for those that it holds. A plain binary search would wait for memory at most of its steps."""
+        starts = np.minimum(self._block_ends.searchsorted(keys) * BLOCK, len(self._blocks) - 1)
+        return starts + (self._blocks[starts] == keys[:, None]).argmax(axis=1)
 
     def follow(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         """(texts, languages): each text's log probability after a space, and the state after it."""

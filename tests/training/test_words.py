@@ -137,7 +137,7 @@ def test_whatever_is_left_out_is_named(fine_tuned):
 def test_a_finished_folder_holds_its_results_and_nothing_else(fine_tuned):
     output, _ = fine_tuned
     [events] = [f"tensorboard/{path.name}" for path in output.glob("tensorboard/events.*")]
-    model = {"model.json", "network.keras", "network.onnx", "language.npz", "CARD.md"}
+    model = {"model.json", "network.keras", "network.onnx", "network.int8.onnx", "language.npz", "CARD.md"}
     assert set(contents(output)) == model | {"progress.json", "report.json", "curves.png", "worst.png"} | {
         "trained_on.bin",
         events,
@@ -178,6 +178,9 @@ def test_a_grown_network_reads_as_before_and_its_new_channels_can_learn(name, ar
     assert network.count_params() > 1.4 * old.count_params()
     write_network(tmp_path, network, manifest)
     np.testing.assert_allclose(Network(load_model(tmp_path)).logits(image), old(image), atol=2e-3)
+    assert (
+        0.002 < np.abs(Network(load_model(tmp_path), is_quick=True).logits(image) - old(image)).mean() < 0.3
+    )
     with tf.GradientTape() as tape:
         logits = network(image)
         loss = tf.reduce_sum(logits**2)

@@ -11,7 +11,7 @@ import numpy as np
 from htr_tf.corpora import Problem, open_corpus
 from htr_tf.errors import InputError, OutputError, UsageError
 from htr_tf.evaluation import error_rates
-from htr_tf.models import LANGUAGE_FILE, MANIFEST_FILE, ONNX_FILE, Model, load_model
+from htr_tf.models import LANGUAGE_FILE, MANIFEST_FILE, ONNX_FILE, QUICK_FILE, Model, load_model
 from htr_tf.reader import Reader
 from htr_tf.recognition.language import LanguageModel
 from htr_tf.system.files import replacing
@@ -70,8 +70,9 @@ def _blend(model: Model, new: Tries, trial: Path, length: int, validation: Seque
     def cer(folder: Path) -> float:
         return error_rates(truths, [line.text for line in Reader(folder, unit="line").read_crops(crops)]).cer
 
-    for name in (MANIFEST_FILE, ONNX_FILE):
-        shutil.copyfile(model.folder / name, trial / name)
+    for name in (MANIFEST_FILE, ONNX_FILE, QUICK_FILE):
+        if (model.folder / name).is_file():
+            shutil.copyfile(model.folder / name, trial / name)
     before = cer(model.folder)
     for weight in np.clip(length / EQUAL_LENGTH, LEAST_WEIGHT, MOST_WEIGHT) * np.array(REDUCTIONS):
         add_language(old, new, trial / LANGUAGE_FILE, weight)

@@ -8,6 +8,7 @@ import tensorflow as tf
 from htr_tf.models import KERAS_FILE, ONNX_FILE, Manifest
 from training.graph.description import write_manifest
 from training.networks.fused_onnx import write_recogniser
+from training.networks.quick_recogniser import write_quick_recogniser
 from training.networks.sizes import SIZES
 
 
@@ -15,7 +16,10 @@ def write_network(folder: Path, network: keras.Model, manifest: Manifest) -> Non
     """Enough to read with. A detector's task adds its graphs, which need sample pages."""
     folder.mkdir(parents=True, exist_ok=True)
     network.save(folder / KERAS_FILE)
-    if manifest.architecture == "reference" or (manifest.kind == "words" and manifest.architecture in SIZES):
+    if manifest.kind == "words" and manifest.architecture in SIZES:
+        write_recogniser(network, folder / ONNX_FILE)
+        write_quick_recogniser(folder)
+    elif manifest.architecture == "reference":
         write_recogniser(network, folder / ONNX_FILE)
     elif manifest.kind != "detector":
         signature = [tf.TensorSpec(network.input_shape, tf.float32, name="input")]

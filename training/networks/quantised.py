@@ -12,7 +12,7 @@ import htr_tf.network  # noqa: F401 (turns the runtime's usage reports off befor
 # isort: split
 from onnxruntime import quantization
 
-OPERATORS = ["Conv", "Relu", "Add", "Concat", "Resize"]
+OPERATORS = ["Conv", "MatMul", "Relu", "Add", "Concat", "Resize"]
 
 
 class _Samples(quantization.CalibrationDataReader):

@@ -9,7 +9,16 @@ import filelock
 import msgspec
 
 from htr_tf.errors import UsageError
-from htr_tf.models import CARD_FILE, GRAPH_FILE, HMM_FILE, KERAS_FILE, LANGUAGE_FILE, MANIFEST_FILE, ONNX_FILE
+from htr_tf.models import (
+    CARD_FILE,
+    GRAPH_FILE,
+    HMM_FILE,
+    KERAS_FILE,
+    LANGUAGE_FILE,
+    MANIFEST_FILE,
+    ONNX_FILE,
+    QUICK_FILE,
+)
 from htr_tf.system.files import replacing
 
 CHECKPOINT_FILE = "checkpoint.npz"
@@ -22,7 +31,8 @@ LEFT_OUT_FILE = "left_out.png"
 EVENTS_FOLDER = "tensorboard"
 LOCK_FILE = ".lock"
 PREPARED_FOLDER = ".prepared"
-_RESULTS = (MANIFEST_FILE, KERAS_FILE, ONNX_FILE, GRAPH_FILE, LANGUAGE_FILE, HMM_FILE, CARD_FILE, REPORT_FILE)
+_NETWORKS = (KERAS_FILE, ONNX_FILE, QUICK_FILE, GRAPH_FILE)
+_RESULTS = (MANIFEST_FILE, *_NETWORKS, LANGUAGE_FILE, HMM_FILE, CARD_FILE, REPORT_FILE)
 
 
 @contextlib.contextmanager
