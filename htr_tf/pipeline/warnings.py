@@ -1,13 +1,11 @@
 """The warnings that reading a page can give."""
 
-import numpy as np
-
 from htr_tf.detection.ink_maps import Map
 from htr_tf.document import Page, PageWarning, Polygon
 from htr_tf.errors import message
 from htr_tf.models import Model
 
-POOR = 0.36  # the share of the words that are expected to be right
+POOR = 0.25  # the expected CER, at which about two words in three are wrong
 FEWEST_WORDS = 5  # fewer are no page to judge, and are marked one by one anyway
 
 
@@ -44,7 +42,6 @@ def left_out(kind: Map, polygon: Polygon) -> PageWarning:
 
 
 def poor_reading(page: Page) -> list[PageWarning]:
-    chances = [word.confidence for word in page.words if word.confidence is not None]
-    if len(chances) < FEWEST_WORDS or np.mean(chances) >= POOR:
+    if len(page.words) < FEWEST_WORDS or (page.expected_cer or 0) < POOR:
         return []
     return [PageWarning("poor_reading", message("this page reads poorly: most of its words may be wrong"))]
