@@ -39,8 +39,8 @@ ROMAN = (
     "I;I;II;II;III;III;IV;V;VI;VII;VIII;IX;X;XI;XII;XIII;XIV;XV;XVI;XVII;XVIII;XIX;XX;XXI;XXII;XXIV;XXVII;XXX;"
     "XXXVI;XL;XLIII;LV"
 )
-LIST_SHARE, FOOTNOTE_SHARE = 0.07, 0.02  # of the writers, and of the phrases
-LIST_LETTERS = "абвгдежзикаәбвг"
+LIST_SHARE, FOOTNOTE_SHARE = 0.12, 0.02  # of the writers, and of the phrases
+LIST_LETTERS = "абвгдежззикаәббвг"  # б and з are most like digits
 COPYBOOK_SHARE = 0.015  # of the writers
 FIRMS = ["", "", "", "ООО", "ОАО", "ЗАО", "АО", "ТОО", "ИП", "ЖШС", "АҚ", "ММ"]
 ENDINGS = ["ов", "ова", "ев", "ева", "ин", "ина", "ский", "ұлы", "қызы", "бек", "баев", "овна", "ович"]
@@ -58,7 +58,7 @@ class Passages(Texts):
         if rng.random() < COPYBOOK_SHARE:
             yield from self._copybook()
         if rng.random() < LIST_SHARE:
-            yield pick(LIST_MARKS, rng)
+            yield pick([*LIST_MARKS, *[f"{pick(LIST_LETTERS, rng)})"] * 2, f"{rng.integers(1, 10)})"], rng)
         while True:
             if rng.random() < figure_share:
                 yield from (self.figure() + pick(["", "", "", "", "", ",", ".", ";"], rng)).split()

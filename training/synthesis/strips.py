@@ -24,6 +24,7 @@ LETTER_WIDTH = 1.35  # x-heights, on average
 MOST_CHARACTERS = 64  # leaves CTC two frames for each, and some to spare
 HANDS = {"pen": 75.0, "capitals": 7.0, "script font": 15.0, "stitched": 3.0}
 PRINT_SHARE = 0.46  # of the pieces
+LONE_SHARE = 0.03  # of the pieces are one short entry, as in a table
 CONDENSED_SHARE, FAXED_SHARE = 0.08, 0.07  # of the print
 
 
@@ -76,6 +77,8 @@ class StripSource:
         )
         if rng.random() < 0.03:
             line = self._boxed(next(words), setting.face.write, width)
+        elif rng.random() < LONE_SHARE:
+            line = self._compositor.line(iter([self._lone_entry()]), 0, setting)
         else:
             line = self._compositor.line(words, width, setting)
         line = tilted(line, rng.normal(0, 0.004), stretch)
@@ -100,6 +103,12 @@ class StripSource:
     def _as_cut(self, text: str) -> float:
         """A page's line of capitals or digits is cut as if they were small letters."""
         return 1.0 if any(map(str.islower, text)) else self._rng.uniform(0.62, 1)
+
+    def _lone_entry(self) -> str:
+        """A grade, a register's mark for absence, or the letter of an answer."""
+        return pick(
+            [*"2345234506нннб+-", pick("АБВГабвг", self._rng), str(self._rng.integers(100))], self._rng
+        )
 
     def _boxed(self, word: str, write: Callable[[str], Word], width: float) -> Word:
         text = "".join(filter(str.isalnum, in_capitals(word)))
@@ -144,10 +153,8 @@ class StripSource:
         rng = self._rng
         if (chance := rng.random()) < 0.012:
             return self._boxed(next(hand.texts), hand.write, width)
-        if chance < 0.035:  # a grade, or another lone entry in a table
-            return hand.write(
-                pick(["2", "3", "4", "5", "0", "6", "н", "+", "-", str(rng.integers(100))], rng)
-            )
+        if chance < 0.012 + LONE_SHARE:
+            return hand.write(self._lone_entry())
         gap = X_HEIGHT * (rng.uniform(0.75, 1.9) if rng.random() < 0.87 else rng.uniform(1.9, 3.2))
         words: list[Word] = []
         gaps: list[float] = []
