@@ -1,6 +1,6 @@
 """Grey levels, colours and sizes of pictures."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
@@ -89,15 +89,6 @@ def thumbnail(image: np.ndarray, width: float, height: float) -> np.ndarray:
     while image.shape[1] >= 1.6 * max(width, 2) and len(image) >= 1.6 * max(height, 2):
         image = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     return cv2.resize(image, (max(1, round(width)), max(1, round(height))))
-
-
-def components(mask: np.ndarray, least_width: int = 0) -> Iterator[tuple[tuple[slice, slice], np.ndarray]]:
-    """Each outer connected component's window, and its mask there with any holes filled."""
-    for outline in cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
-        left, top, width, height = cv2.boundingRect(outline)
-        if width >= least_width:
-            own = cv2.fillPoly(np.zeros((height, width), np.uint8), [outline], 1, offset=(-left, -top))
-            yield np.s_[top : top + height, left : left + width], own.view(bool)
 
 
 def resize(image: np.ndarray, width: float, height: float) -> np.ndarray:

@@ -24,8 +24,14 @@ def mended(zones: Sequence[Zone], boxes: list[WordBox], edges: shapely.Geometry)
         return [zone for zone in zones if zone.type != INITIAL]
     height = text_height(boxes)
     zones = [zone for zone in zones if zone.type != GRAPHIC or not _is_writing(zone, boxes)]
-    zones = [zone for zone in zones if zone.type != RUNNING_TITLE or not _lies_under_text(zone, zones, boxes)]
-    zones = _title_page_or_not(zones, boxes)
+    in_titles, in_main = (
+        {box for zone in zones if zone.type == kind for box in _within(zone, boxes)}
+        for kind in (TITLE_PAGE, MAIN)
+    )
+    zones = [
+        zone for zone in zones if zone.type != RUNNING_TITLE or not _lies_under(zone, in_titles | in_main)
+    ]
+    zones = _title_page_or_not(zones, len(in_titles) > len(in_main - in_titles))
     zones = _joined(zones, MAIN, lambda first, second, _: _is_false_gutter(first, second, boxes, height))
     zones = _with_slices(zones, edges, height)
     zones = _joined(zones, MAIN, _is_one_column)
@@ -47,23 +53,16 @@ def _is_writing(zone: Zone, boxes: list[WordBox]) -> bool:
     return written > MOST_WRITING * zone.shape.area
 
 
-def _lies_under_text(title: Zone, zones: Sequence[Zone], boxes: list[WordBox]) -> bool:
+def _lies_under(title: Zone, text: set[WordBox]) -> bool:
     """Then it is a heading, to be read in its place."""
-    text = [box for zone in zones if zone.type in (MAIN, TITLE_PAGE) for box in _within(zone, boxes)]
     return sum(box.centre[1] + box.height / 2 < title.shape.bounds[1] for box in text) > 1
 
 
-def _title_page_or_not(zones: list[Zone], boxes: list[WordBox]) -> list[Zone]:
+def _title_page_or_not(zones: list[Zone], has_most_words: bool) -> list[Zone]:
     """A title page is one zone, with neither main text nor tables."""
-    titles = [zone for zone in zones if zone.type == TITLE_PAGE]
-    if not titles:
-        return zones
-    in_titles, in_main = (
-        {box for zone in zones if zone.type == kind for box in _within(zone, boxes)}
-        for kind in (TITLE_PAGE, MAIN)
-    )
-    if len(in_titles) <= len(in_main - in_titles) or any(zone.type == TABLE for zone in zones):
+    if not has_most_words or any(zone.type == TABLE for zone in zones):
         return [zone for zone in zones if zone.type != TITLE_PAGE]
+    titles = [zone for zone in zones if zone.type == TITLE_PAGE]
     return [_union(titles), *(zone for zone in zones if zone.type not in (TITLE_PAGE, MAIN))]
 
 

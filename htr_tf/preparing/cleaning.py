@@ -1,7 +1,5 @@
 """Makes a photo look like a scan: dark ink on evenly white paper."""
 
-from collections.abc import Callable
-
 import cv2
 import numpy as np
 
@@ -14,15 +12,16 @@ MAX_SIDE = 30_000  # OpenCV's warps stop at 32,767
 
 def clean_page(image: np.ndarray) -> np.ndarray:
     """May be smaller than the image; the aspect ratio is kept."""
-    image = _within(image, MAX_PIXELS, resize)
+    if (size := _size_within(image, MAX_PIXELS)) != image.shape[1::-1]:
+        image = resize(image, *size)
     image = without_dark_patches(255 - image if _is_light_on_dark(image) else image)
     return _without_grain(_evenly_lit(image))
 
 
-def _within(image: np.ndarray, pixels: int, shrink: Callable[..., np.ndarray] = thumbnail) -> np.ndarray:
+def _size_within(image: np.ndarray, pixels: int) -> tuple[float, float]:
     height, width = image.shape[:2]
-    scale = min((pixels / (height * width)) ** 0.5, MAX_SIDE / max(height, width))
-    return shrink(image, width * scale, height * scale) if scale < 1 else image
+    scale = min((pixels / (height * width)) ** 0.5, MAX_SIDE / max(height, width), 1)
+    return width * scale, height * scale
 
 
 def _mean_side(image: np.ndarray) -> float:
@@ -31,7 +30,7 @@ def _mean_side(image: np.ndarray) -> float:
 
 def _is_light_on_dark(image: np.ndarray) -> bool:
     """Judged by thin strokes against their surroundings, so that a dark desk does not count."""
-    grey = _within(to_grey(image), 250_000)
+    grey = thumbnail(to_grey(image), *_size_within(image, 250_000))
     ground = cv2.medianBlur(grey, 31)
     lighter, darker = (
         cv2.calcHist([cv2.subtract(a, b)], [0], None, [256], [0, 256]).ravel() @ np.arange(256) ** 3
@@ -47,7 +46,7 @@ def _without_grain(page: np.ndarray) -> np.ndarray:
 
 
 def _evenly_lit(image: np.ndarray) -> np.ndarray:
-    small = _within(image, 100_000)
+    small = thumbnail(image, *_size_within(image, 100_000))
     reach = max(15, round(_mean_side(small) / 32) * 2 + 1)
     paper = cv2.morphologyEx(small, cv2.MORPH_CLOSE, np.ones((reach, reach), np.uint8))
     paper = cv2.blur(paper, (3, 3))

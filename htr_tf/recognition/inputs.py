@@ -82,7 +82,7 @@ def without_mask(crop: np.ndarray) -> np.ndarray:
     narrowed = np.mean(edge.any(axis=0) & ~edge.all(axis=0))
     if narrowed < MASKED_COLUMNS or np.mean(~mask) < LEAST_KEPT:
         return crop
-    darkest, paper = np.percentile(grey[~mask], [INK_PERCENTILE, 50])
+    darkest, paper = percentiles(grey[~mask], [INK_PERCENTILE, 50])
     ink = is_black[~mask].mean()
     if (
         paper - darkest < MIN_CONTRAST
@@ -97,7 +97,7 @@ def without_mask(crop: np.ndarray) -> np.ndarray:
 
 def dark_on_light(crop: np.ndarray) -> np.ndarray:
     """Inverts a crop of light ink. Ink is whatever lies furthest from the median, which is paper."""
-    darkest, paper, lightest = np.percentile(to_grey(crop), [INK_PERCENTILE, 50, 100 - INK_PERCENTILE])
+    darkest, paper, lightest = percentiles(to_grey(crop), [INK_PERCENTILE, 50, 100 - INK_PERCENTILE])
     return 255 - crop if lightest - paper > 2 * (paper - darkest) else crop
 
 
@@ -123,7 +123,7 @@ def letter_box(grey: np.ndarray, height: int, width: int | None = None) -> np.nd
     On a square it keeps its aspect ratio. Given a width, it fills the height and is squeezed if too wide.
     """
     box = np.zeros((height, width or height), np.float32)
-    ink = np.maximum(np.float32(np.percentile(grey, PAPER_PERCENTILE)) - grey, 0)
+    ink = np.maximum(np.float32(percentiles(grey, [PAPER_PERCENTILE])[0]) - grey, 0)
     if ink.max() < MIN_CONTRAST:
         return box
     marked = ink > LETTER_THRESHOLD * ink.max()

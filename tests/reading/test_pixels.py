@@ -1,11 +1,10 @@
 """Quick stand-ins for slow calls of NumPy and OpenCV, held to what they stand for."""
 
-import cv2
 import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from htr_tf.geometry.pixels import components, percentiles, resize, thumbnail
+from htr_tf.geometry.pixels import percentiles, resize, thumbnail
 
 seeds, sides = st.integers(0, 10_000), st.integers(1, 90)
 
@@ -27,15 +26,3 @@ def test_a_thumbnail_keeps_the_ink_of_hairlines(scale, shift):
     quick, smooth = (shrink(page, 803 * scale, 601 * scale) for shrink in (thumbnail, resize))
     assert quick.shape == smooth.shape
     assert abs(quick.mean() - smooth.mean()) < 0.3 * (255 - smooth.mean())
-
-
-@settings(max_examples=30)
-@given(seeds, st.integers(0, 4))
-def test_components_are_those_that_opencv_labels(seed, least_width):
-    mask = np.random.default_rng(seed).random((40, 60)) < 0.12
-    _, labels, extents, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
-    found = [
-        np.unique(labels[window][own & mask[window]]).tolist()
-        for window, own in components(mask, least_width)
-    ]
-    assert sorted(found) == [[label] for label in range(1, len(extents)) if extents[label, 2] >= least_width]

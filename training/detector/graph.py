@@ -13,7 +13,7 @@ from keras import layers
 
 from htr_tf.detection.east import INK_OUTPUT
 from htr_tf.errors import ModelError
-from training.networks.east import HEAD, INK_HEAD, MAX_ANGLE, MAX_DISTANCE, NORM_SUFFIX, build_east
+from training.networks.east import HEAD, INK_HEAD, LEAST, NORM_SUFFIX, SPANS, build_east
 
 INPUT_NODE = "input_images"
 SCORE_NODE = "feature_fusion/Conv_7/Sigmoid"
@@ -109,5 +109,5 @@ def _add_outputs(features: tf.Tensor, kernel: np.ndarray, bias: np.ndarray) -> N
         return tf.sigmoid(tf.nn.bias_add(logits, bias[channels]), name=name)
 
     sigmoid(slice(0, 1), SCORE_NODE)
-    distances, angle = sigmoid(slice(1, 5)) * MAX_DISTANCE, (sigmoid(slice(5, 6)) - 0.5) * (2 * MAX_ANGLE)
+    distances, angle = sigmoid(slice(1, 5)) * SPANS[1], sigmoid(slice(5, 6)) * SPANS[5] + LEAST[5]
     tf.concat([distances, angle], 3, name=GEOMETRY_NODE)

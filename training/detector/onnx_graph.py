@@ -9,7 +9,7 @@ from onnx import TensorProto
 from onnx.helper import make_tensor_value_info
 
 from htr_tf.detection.east import MEAN_RGB, QUANTISED_OUTPUTS
-from training.networks.east import MAX_ANGLE, MAX_DISTANCE
+from training.networks.east import LEAST, SPANS
 from training.networks.fused_onnx import Graph
 from training.networks.quantised import write_quantised
 
@@ -26,8 +26,8 @@ def write_detector(network: keras.Model, images: Sequence[np.ndarray], path: Pat
     first = [node.name for node in graph.nodes].index(names[id(network.get_layer(FIRST_ROUNDED).output)])
     rounded = {node.name for node in graph.nodes[first : -len(network.outputs)]}
     words, ink = (names[id(output)] for output in network.outputs)
-    spans, least = _by_channel([1, *[MAX_DISTANCE] * 4, 2 * MAX_ANGLE]), _by_channel([0] * 5 + [-MAX_ANGLE])
-    words = graph.add("Add", graph.add("Mul", graph.add("Sigmoid", words), spans), least)
+    spread = graph.add("Mul", graph.add("Sigmoid", words), _by_channel(SPANS))
+    words = graph.add("Add", spread, _by_channel(LEAST))
     for name, output in zip(QUANTISED_OUTPUTS, (words, ink), strict=True):
         graph.add("Identity", output, output=name)
 

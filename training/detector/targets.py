@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from htr_tf.detection.east_maps import STRIDE
 from htr_tf.detection.ink_maps import Map
-from training.networks.east import MAX_ANGLE, MAX_DISTANCE
+from training.networks.east import LEAST, MAX_DISTANCE, SPANS
 from training.synthesis.pages.sheet import LabelledPage, TrueBox
 
 CHANNELS = 8  # score, four distances, angle, the score's weight, the geometry's weight
@@ -89,8 +89,8 @@ def _band(box: TrueBox, inset: float) -> np.ndarray:
 
 def decoded(logits: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
     """Score, distances and anticlockwise angle, as the frozen graph gives them."""
-    unit = tf.sigmoid(logits)
-    return unit[..., 0], unit[..., 1:5] * MAX_DISTANCE, (unit[..., 5] - 0.5) * (2 * MAX_ANGLE)
+    values = tf.sigmoid(logits) * SPANS + LEAST
+    return values[..., 0], values[..., 1:5], values[..., 5]
 
 
 def east_loss(logits: tf.Tensor, targets: tf.Tensor) -> tf.Tensor:

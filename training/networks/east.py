@@ -10,6 +10,8 @@ from htr_tf.detection.ink_maps import KINDS
 INPUT_SCALE = 1 / 64
 MAX_DISTANCE = 512.0  # pixels from a point to a side of its box
 MAX_ANGLE = math.pi / 4
+# The score, the four distances and the angle are the sigmoids of their logits, times SPANS, plus LEAST.
+SPANS, LEAST = (1.0, *[MAX_DISTANCE] * 4, 2 * MAX_ANGLE), (*[0.0] * 5, -MAX_ANGLE)
 HEAD, INK_HEAD = "maps", "ink_maps"
 NORM_SUFFIX = "_norm"  # names the batch norm that follows a convolution
 

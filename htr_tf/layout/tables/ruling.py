@@ -8,7 +8,6 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
-from htr_tf.geometry.pixels import components
 from htr_tf.layout.tables.flat import UNIT, Mark, ink_of
 
 FAINTEST, PALE = 14, 24  # ink, of 255: the least for the paper's lines, and for rules
@@ -144,9 +143,14 @@ def _ridges(ink: np.ndarray, length: int) -> np.ndarray:
 def _rules(ridges: np.ndarray, words: np.ndarray, faintest: float, longest: float = np.inf) -> list[Rule]:
     """A line that lies within words is their serifs, stems or headline, unless it passes `longest`."""
     pieces, is_inked = [], ridges > np.uint8(min(faintest, 255))
-    for window, own in reversed(list(components(is_inked, MIN_DOWN))):
-        ink, (height, width) = ridges[window] * (own & is_inked[window]), own.shape
-        top, left = (side.start for side in window)
+    outlines, _ = cv2.findContours(is_inked.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    for outline in reversed(outlines):
+        left, top, width, height = cv2.boundingRect(outline)
+        if width < MIN_DOWN:
+            continue
+        window = np.s_[top : top + height, left : left + width]
+        own = cv2.fillPoly(np.zeros((height, width), np.uint8), [outline], 1, offset=(-left, -top))
+        ink = ridges[window] * (own & is_inked[window])
         peaks = ink.max(axis=0)
         core = ink > peaks // 2
         along, aside = np.arange(left, left + width), top + np.arange(height) @ core / core.sum(axis=0)

@@ -12,7 +12,7 @@ from htr_tf.errors import UsageError, message
 from htr_tf.geometry.colours import red_ink
 from htr_tf.geometry.frames import Frame
 from htr_tf.geometry.lines import LineGeometry
-from htr_tf.geometry.pixels import PAPER_PERCENTILE, resize, to_grey, to_ink
+from htr_tf.geometry.pixels import PAPER_PERCENTILE, percentiles, resize, to_grey, to_ink
 from htr_tf.pipeline import Pipeline
 from htr_tf.preparing.cleaning import clean_page
 from htr_tf.recognition.ctc import CtcRecogniser
@@ -97,5 +97,5 @@ def _viewed(grey: np.ndarray, padding: float, slant: float, stretch: float) -> n
     stretch, top = min(stretch, WIDEST / width), round(padding * height)
     matrix = np.array([[stretch, -slant, slant * height / 2], [0, 1, top]])
     size = (max(round(width * stretch), 1), height + 2 * top)
-    paper = float(np.percentile(grey, PAPER_PERCENTILE))
+    paper = float(percentiles(grey, [PAPER_PERCENTILE])[0])
     return cv2.warpAffine(grey, matrix, size, flags=cv2.INTER_CUBIC, borderValue=paper)

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from htr_tf.geometry.pixels import MIN_CONTRAST, resize, to_grey
+from htr_tf.geometry.pixels import MIN_CONTRAST, percentiles, resize, to_grey
 from htr_tf.recognition.inputs import MAX_WIDTH, dark_on_light
 
 HEIGHT = 64
@@ -55,7 +55,7 @@ def _depth(grey: np.ndarray) -> np.ndarray:
     """How much darker than the paper around it each pixel is."""
     reach = max(len(grey) // 4, 10) | 1
     paper = cv2.morphologyEx(cv2.medianBlur(grey, 3), cv2.MORPH_CLOSE, np.ones((reach, reach), np.uint8))
-    return cv2.subtract(np.minimum(paper, int(np.percentile(grey, 60))), grey)
+    return cv2.subtract(np.minimum(paper, int(percentiles(grey, [60])[0])), grey)
 
 
 def _is_writing(marked: np.ndarray, is_letter: bool) -> np.ndarray:
