@@ -55,16 +55,14 @@ def report(words: Judged, calibration: Calibration) -> str:
 
 
 def page_ranking(data: Path, model: str) -> Iterator[str]:
-    """`ERRORS_IN_DOUBT` is the factor that fits the tuning halves."""
+    """`ERRORS_IN_DOUBT` is set so that the real and the expected CER agree in the tuning halves."""
     reader, rows = Reader(model), []
     for item in (item for name in PAGE_SETS for item in items(data, name)):
         page = reader.read(item.image).pages[0]
-        rows.append(
-            (item.half, page.doubt or 0, page.expected_cer or 0, error_rates([item.text], [page.text]).cer)
-        )
-    half, doubt, expected, real = np.transpose(rows)
+        rows.append((item.half, page.expected_cer or 0, error_rates([item.text], [page.text]).cer))
+    half, expected, real = np.transpose(rows)
     other = half == 1
-    yield f"factor that fits the tuning halves: {real[~other].sum() / doubt[~other].sum():.2f}"
+    yield f"CER over expected_cer in the tuning halves: {real[~other].sum() / expected[~other].sum():.2f}"
     spearman = np.corrcoef([own[other].argsort().argsort() for own in (expected, real)])[0, 1]
     gap = np.abs(expected - real)[other].mean()
     yield f"expected_cer on {other.sum()} other pages: Spearman {spearman:.2f}, off by {gap:.1%} on average"

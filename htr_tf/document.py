@@ -6,6 +6,7 @@ start at the writing's top left corner and run clockwise, whichever way the page
 
 from collections.abc import Sized
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 from statistics import mode
 
@@ -15,7 +16,9 @@ Point = tuple[int, int]
 Polygon = list[Point]
 
 DOUBTFUL = 0.5  # words with a lower confidence are marked as doubtful
-ERRORS_IN_DOUBT = 0.68  # a page's CER over its `doubt`, from benchmarks.confidence
+ERRORS_IN_DOUBT = 1.4  # a page's CER over its `doubt`, from benchmarks.confidence
+UNREAD, HIDDEN = "unread_ink", "hidden_writing"  # the kinds of warning for writing that is missing
+WRITTEN_SHARE = 0.4  # of the area that those outline
 WILDCARD = "¤"  # in a transcription, a stretch that was not transcribed
 FAILED = "failed"  # the kind of warning on a page that could not be read
 LOOSE_LINE = "loose_line"  # the kind of warning for an imported line that is in no block
@@ -150,19 +153,23 @@ class Page:
 
     @property
     def doubt(self) -> float | None:
-        """The mean over its characters of their word's squared doubt; None if no word has a confidence.
+        """How doubtful its words are, for each character; None if no word has a confidence.
 
-        A word's doubt is 1 less its confidence. It is squared since more doubtful words have more errors.
+        A word's errors grow about as the square of 1 less its confidence, and as the root of its length.
         """
         known = [word for word in self.words if word.confidence is not None]
-        wrong = sum(len(word.text) * (1 - (word.confidence or 0)) ** 2 for word in known)
+        wrong = sum(len(word.text) ** 0.5 * (1 - (word.confidence or 0)) ** 2 for word in known)
         return wrong / max(sum(len(word.text) for word in self.words), 1) if known else None
 
     @property
     def expected_cer(self) -> float | None:
-        """An estimate of its character error rate, made from the words' confidence."""
-        doubt = self.doubt
-        return doubt and round(ERRORS_IN_DOUBT * doubt, 4)
+        """An estimate of its character error rate, from the words' confidence and the writing left unread."""
+        if (doubt := self.doubt) is None:
+            return None
+        gaps = [warning.polygon or [] for warning in self.warnings if warning.kind in (UNREAD, HIDDEN)]
+        unread = WRITTEN_SHARE * sum(map(_area, gaps))
+        lost = unread and unread / (unread + sum(_area(word.polygon) for word in self.words))
+        return round(lost + (1 - lost) * min(ERRORS_IN_DOUBT * doubt, 1), 4)
 
     @property
     def failure(self) -> str | None:
@@ -240,6 +247,11 @@ class Document:
 def gap_mark(page: Page, number: int) -> str:
     """The note that replaces the text of a page that could not be read. Empty for any other page."""
     return f"[page {number} could not be read: {page.failure}]" if page.failure else ""
+
+
+def _area(polygon: Polygon) -> float:
+    sides = pairwise(polygon + polygon[:1])
+    return abs(sum(x * next_y - y * next_x for (x, y), (next_x, next_y) in sides)) / 2
 
 
 def _counted(items: Sized, noun: str) -> str:

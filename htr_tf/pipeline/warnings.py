@@ -1,11 +1,11 @@
 """The warnings that reading a page can give."""
 
 from htr_tf.detection.ink_maps import Map
-from htr_tf.document import Page, PageWarning, Polygon
+from htr_tf.document import ERRORS_IN_DOUBT, HIDDEN, UNREAD, Page, PageWarning, Polygon
 from htr_tf.errors import message
 from htr_tf.models import Model
 
-POOR = 0.25  # the expected CER, at which about two words in three are wrong
+POOR = 0.25  # the expected CER of what was read, at which about two words in three are wrong
 FEWEST_WORDS = 5  # fewer are no page to judge, and are marked one by one anyway
 
 
@@ -32,16 +32,16 @@ def unsuitable_language(language: str) -> PageWarning:
 
 def left_out(kind: Map, polygon: Polygon) -> PageWarning:
     name, text = {
-        Map.WRITING: ("unread_ink", message("some ink that may be writing was not read")),
+        Map.WRITING: (UNREAD, message("some ink that may be writing was not read")),
         Map.STRUCK: ("struck_out", message("a word that is struck out was not read")),
         Map.SIGNATURE: ("signature", message("a signature was not read")),
         Map.CORRECTION: ("correction", message("a mark or correction in red was not read")),
-        Map.HIDDEN: ("hidden_writing", message("glare or something on the page may hide writing")),
+        Map.HIDDEN: (HIDDEN, message("glare or something on the page may hide writing")),
     }[kind]
     return PageWarning(name, text, polygon)
 
 
 def poor_reading(page: Page) -> list[PageWarning]:
-    if len(page.words) < FEWEST_WORDS or (page.expected_cer or 0) < POOR:
+    if len(page.words) < FEWEST_WORDS or ERRORS_IN_DOUBT * (page.doubt or 0) < POOR:
         return []
     return [PageWarning("poor_reading", message("this page reads poorly: most of its words may be wrong"))]

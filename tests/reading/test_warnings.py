@@ -59,3 +59,14 @@ def test_a_line_that_was_found_and_gave_no_text_warns_once(reader, notebook, upr
     readings = reader.pipeline.recogniser_for(lines).read_page(lines.crops(), lines.columns)
     page = lines.page([Reading.of_words([]), *readings[1:]], 1)
     assert [(each.kind, each.polygon) for each in page.warnings] == [("unread_ink", upright.lines[0].polygon)]
+
+
+@pytest.mark.parametrize(
+    ("kind", "expected"), [("unread_ink", 0.5), ("hidden_writing", 0.5), ("struck_out", 0), ("signature", 0)]
+)
+def test_writing_that_was_left_unread_counts_in_the_expected_cer(kind, expected):
+    word = htr_tf.Word("w", "сөз", [(0, 0), (40, 0), (40, 20), (0, 20)], confidence=1.0)
+    line = htr_tf.Line("l", word.text, word.polygon, words=[word])
+    warning = htr_tf.PageWarning(kind, "", [(0, 30), (0, 50), (100, 50), (100, 30)])
+    page = htr_tf.Page(100, 50, [htr_tf.Region("r", "MainZone", word.polygon, [line])], warnings=[warning])
+    assert page.expected_cer == expected
