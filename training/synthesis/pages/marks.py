@@ -36,9 +36,10 @@ def struck_out(page: LabelledPage, hands: Hands) -> LabelledPage:
             along = np.column_stack([length / 2 * (1 + swing), rng.uniform(-0.7, 0.7, count)])[:14]
             strokes = [pick((across, along), rng)]
         else:
-            levels = rng.uniform(-0.45, 0.25) + rng.normal(0, 0.12, (rng.choice([1, 1, 1, 1, 2, 3]), 2))
+            waver = pick([0.02, 0.12], rng)  # with a ruler, or by hand
+            levels = rng.uniform(-0.6, 0.25) + rng.normal(0, waver, (rng.choice([1, 1, 1, 1, 2, 3]), 2))
             strokes = [
-                np.column_stack([xs, np.linspace(first, last, 5) + rng.normal(0, 0.03, 5)])
+                np.column_stack([xs, np.linspace(first, last, 5) + rng.normal(0, waver / 4, 5)])
                 for first, last in levels
             ]
         image = inked(
