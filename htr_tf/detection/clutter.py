@@ -64,7 +64,8 @@ def red_marks(page: np.ndarray, maps: InkMaps, boxes: Sequence[WordBox]) -> np.n
     chances = maps.along(boxes)[..., Map.CORRECTION]
     words = [box.corners for box, own in zip(boxes, chances, strict=True) if is_red_word(box, own)]
     words += [initial.outline for initial in maps.areas(Map.INITIAL, SURE_INITIAL, 1)]
-    near = cv2.dilate(covered(page, words).view(np.uint8), np.ones((reach, reach), np.uint8), iterations=3)
+    # A box may cut off its word's loops.
+    near = cv2.dilate(covered(page, words).view(np.uint8), np.ones((10 * reach + 1,) * 2, np.uint8))
     return fringed & ~near.view(bool)
 
 

@@ -177,9 +177,10 @@ class InkMaps:
     def writing_beyond(self, outlines: Sequence[np.ndarray]) -> list[Patch]:
         """Each stretch of this side's writing, as long as a word, that these polygons leave out."""
         known = cv2.dilate(self.covered(outlines).view(np.uint8), None).view(bool)
-        rests = self.patches((self[Map.WRITING] > SURE_WRITING) & ~known, reach=3)
+        written = self.values[..., [Map.WRITING, Map.STRUCK, Map.SIGNATURE]].max(axis=-1)
+        rests = self.patches((written > SURE_WRITING) & ~known, reach=3)
         rests = [rest for rest in rests if min(rest.length, len(rest) / WORD_CELLS) > 1]
-        return [rest for rest in rests if rest.peak(Map.SHOW_THROUGH) < 0.5]
+        return [rest for rest in rests if rest.peak(Map.SHOW_THROUGH) < 0.3]
 
     def at(self, points: np.ndarray) -> np.ndarray:
         """The maps' values at an array of points of the page."""

@@ -208,11 +208,12 @@ def _other_parts(survey: InkMaps, full: Pass) -> list[Patch]:
         (axis > 0) & (heading < -SURE_HEADING),
         axis < 0,
     ]
-    parts = survey.patches(survey.is_text & (survey[Map.SIZE] > usual + np.log(OTHER_SIZE)), reach=2)
+    large = survey.patches(survey.is_text & (survey[Map.SIZE] > usual + np.log(OTHER_SIZE)), reach=2)
+    parts = list(filter(_is_worth_a_pass, large))
     for part in (part for mask in masks for part in maps.patches(mask & maps.is_text, reach=4)):
-        if not any(other.holds(part.points[len(part) // 2]) for other in parts):
+        if _is_worth_a_pass(part) and not any(other.holds(part.points[len(part) // 2]) for other in parts):
             parts.append(part)
-    return sorted(filter(_is_worth_a_pass, parts), key=lambda part: -part.length)[:MOST_PARTS]
+    return sorted(parts, key=lambda part: -part.length)[:MOST_PARTS]
 
 
 def _is_worth_a_pass(part: Patch) -> bool:

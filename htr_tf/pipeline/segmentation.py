@@ -31,7 +31,7 @@ from htr_tf.pipeline.assembly import (
 from htr_tf.recognition.inputs import framed
 from htr_tf.recognition.reading import Reading
 
-SIGNED = 0.75  # the chance from which ink that gave no text is called a signature
+SIGNED = 0.7  # the chance from which ink that gave no text is called a signature
 
 
 @dataclass(frozen=True, eq=False)

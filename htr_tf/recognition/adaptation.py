@@ -13,7 +13,7 @@ from htr_tf.recognition.greedy import DecodedWord
 TRUSTED = 0.3  # a word with a lower probability teaches nothing
 KNOWN, SAMPLED = 0.98, 12  # of frames that the network already gets so right, one in twelve stands for all
 SHOWN = 0.3  # a class that no frame shows so clearly is left alone
-PENALTY, STEPS, MOMENTUM = 25, 6, 0.6
+PENALTY, STEPS, MOMENTUM = 25, 10, 0.6
 TEMPERATURE = 1.2  # the network is too sure of a stranger's hand; the correction learns where it may be sure
 MOST_FRAMES = 20_000  # of a lesson, which bounds its time
 
