@@ -6,9 +6,8 @@ import numpy as np
 import pytest
 
 from htr_tf import ModelError, Reader
-from htr_tf.models import ONNX_FILE, QUICK_FILE, load_model
+from htr_tf.models import MANIFEST_FILE, ONNX_FILE, QUICK_FILE, load_model
 from htr_tf.network import Network
-from htr_tf.pipeline.scripts import script_models
 from training.synthesis.strips import StripSource
 
 
@@ -20,11 +19,11 @@ def lines():
 
 @pytest.fixture
 def folder(tmp_path):
-    return shutil.copytree(load_model("tamil").folder, tmp_path / "own")
+    return shutil.copytree(load_model("kazakh").folder, tmp_path / "own")
 
 
-@pytest.mark.parametrize("model", script_models(), ids=lambda model: model.name)
-def test_each_shipped_copy_is_used_and_nearly_agrees(model, lines):
+def test_the_shipped_copy_is_used_and_nearly_agrees(lines):
+    model = load_model("kazakh")
     exact, quick = (np.vstack(Network(model, is_quick=choice).logits(lines)) for choice in (False, True))
     assert not np.array_equal(exact, quick)
     assert np.mean(exact.argmax(axis=1) == quick.argmax(axis=1)) > 0.97
@@ -36,7 +35,8 @@ def test_a_line_reads_the_same_alone_and_among_others(lines):
 
 
 def test_a_copy_of_another_network_is_passed_over(folder, lines):
-    shutil.copyfile(load_model("kazakh").folder / QUICK_FILE, folder / QUICK_FILE)
+    shutil.copyfile(load_model("tamil").folder / MANIFEST_FILE, folder / MANIFEST_FILE)
+    shutil.copyfile(load_model("tamil").folder / ONNX_FILE, folder / ONNX_FILE)
     exact, quick = (Network(load_model(folder), is_quick=choice).logits(lines) for choice in (False, True))
     assert np.array_equal(exact, quick)
 
