@@ -127,9 +127,8 @@ class _Search:
         """The best of each stretch, with their scores divided by that of the very best."""
         totals = prefixes["blank"] + prefixes["mark"]
         # One key sorts far sooner than two, and the bits of positive floats are in their order.
-        order = ((prefixes["line"].astype(np.int64) << 32) - totals.astype("f").view("i")).argsort(
-            kind="stable"
-        )
+        keys = (prefixes["line"].astype(np.int64) << 32) - totals.astype(np.float32).view(np.int32)
+        order = keys.argsort(kind="stable")
         lines, totals = prefixes["line"][order], totals[order]
         firsts = lines.searchsorted(lines)
         ranks, tops = np.arange(len(order)) - firsts, totals[firsts]

@@ -71,7 +71,7 @@ class LanguageModel:
             self._load(read_arrays(path))
         except (
             *(OSError, ValueError, KeyError, TypeError, IndexError, AttributeError, EOFError),
-            *(RuntimeError, MemoryError, zipfile.BadZipFile, zlib.error),
+            *(RuntimeError, MemoryError, OverflowError, zipfile.BadZipFile, zlib.error),
         ) as error:
             raise ModelError(f"{path}: damaged ({error})") from error
         # A page is searched several times, so recent answers are kept. Each is stored beside its key XOR

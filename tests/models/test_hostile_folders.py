@@ -121,6 +121,16 @@ def test_odd_arrays_in_the_language_model(sound, changed, data):
         assert read(changed(LANGUAGE_FILE, content))
 
 
+@pytest.mark.parametrize(("name", "value"), [("symbols", 2**32 - 1), ("symbols", 0), ("suffix_steps", 99)])
+def test_a_language_model_with_an_impossible_entry_is_refused(sound, changed, name, value):
+    with np.load(sound / LANGUAGE_FILE) as archive:
+        arrays = dict(archive)
+    arrays[name][2] = value
+    np.savez(content := io.BytesIO(), **arrays)
+    with pytest.raises(ModelError, match="damaged"):
+        read(changed(LANGUAGE_FILE, content.getvalue()))
+
+
 @given(data=st.data())
 def test_odd_values_in_the_keras_settings(sound, changed, data):
     def change(config):
