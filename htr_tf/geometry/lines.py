@@ -143,7 +143,9 @@ class LineGeometry:
         paper = np.atleast_1d(np.median(window[::5, ::9], axis=(0, 1))).tolist()
         starts, steps = np.array([(feet - low).T, down.T], np.float32)
         xs, ys = starts[:, None] + steps[:, None] * depths.astype(np.float32)[:, None]
-        return cv2.remap(window, xs, ys, cv2.INTER_CUBIC, borderValue=paper)
+        # Enlarging by cubics would sharpen a coarse picture's grain as well.
+        interpolation = cv2.INTER_LINEAR if self.height < MIN_ROWS else cv2.INTER_CUBIC
+        return cv2.remap(window, xs, ys, interpolation, borderValue=paper)
 
     def among(self, neighbours: Sequence["LineGeometry"], rows: int) -> np.ndarray:
         """Which of its picture's rows lie amid the small letters of the lines above and below, or beyond."""
