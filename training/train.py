@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from htr_tf.errors import HtrError, OutputError
-from htr_tf.models import MANIFEST_FILE
+from htr_tf.models import DEFAULT_MODEL, MANIFEST_FILE
 from htr_tf.system.extras import require_training
 from htr_tf.system.terminal import say
 from training.networks.sizes import SIZES
@@ -108,6 +108,26 @@ def _add_words(tasks: argparse._SubParsersAction) -> None:
     add("--warm-start", metavar="MODEL", help="a reference letter model, for reference's first layers")
 
 
+def _add_distil(tasks: argparse._SubParsersAction) -> None:
+    summary = "Train a recogniser on a GPU with JAX, beside a far larger one that teaches it."
+    parser = tasks.add_parser("distil", help=summary, description=summary, allow_abbrev=False)
+    parser.set_defaults(validation=[], choose_by=[], samples=None)
+    add, share = parser.add_argument, number(float, 0, 0.95)
+    add("--output", type=Path, required=True, metavar="DIR", help="gets a model folder for each architecture")
+    add("--from", dest="start", default=DEFAULT_MODEL, metavar="MODEL", help="default: %(default)s")
+    add("--data", type=_with_share, nargs="+", required=True, metavar="PATH[=SHARE]", help="as for words")
+    add("--stitched", type=share, default=0.0, metavar="SHARE", help="of words made from pages' ink")
+    add("--synthetic", type=share, default=0.27, metavar="SHARE", help="default: %(default)s")
+    add("--materials", type=Path, metavar="DIR", help="fonts, text and letters for synthetic writing")
+    add("--architecture", nargs="+", choices=SIZES, help="of each student (default: that of --from)")
+    add("--minutes", type=number(float, 0.01), help=f"time to train (with no limit: {DEFAULT_MINUTES:g})")
+    add("--steps", type=number(int, 1), help="a limit in steps")
+    add("--learning-rate", type=number(float, 1e-9), default=2e-3, help="default: %(default)s")
+    add("--batch-size", type=number(int, 1, 4096), default=32, help="in rows of about three lines")
+    add("--workers", type=number(int, 1, 60), metavar="N", help="that draw (default: all cores but one)")
+    add("--seed", type=number(int, 0, 2**31 - 1), default=0)
+
+
 def _add_letters(tasks: argparse._SubParsersAction) -> None:
     add = _add_task(tasks, "letters", "training.letters.task", "Train a classifier of single letters.")
     add("--data", type=Path, metavar="PATH", help="a corpus, folder or zip; without it, synthetic letters")
@@ -155,6 +175,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="python -m training.train", description="Train a model.")
     tasks = parser.add_subparsers(dest="task", required=True, metavar="TASK")
     _add_words(tasks)
+    _add_distil(tasks)
     _add_letters(tasks)
     _add_detector(tasks)
     _add_layout(tasks)
@@ -197,6 +218,8 @@ def train(words: Sequence[str]) -> None:
     with claim(arguments.output):
         if arguments.task == "hmm":  # it needs neither TensorFlow nor a budget
             importlib.import_module("training.hmm.task").run(arguments, _command(words))
+        elif arguments.task == "distil":
+            importlib.import_module("training.distillation.task").run(arguments, _command(words))
         else:
             _train_network(arguments, _settings(arguments, words))
         remove_checkpoints(arguments.output)

@@ -96,7 +96,7 @@ class RasterFile:
         self._stream.seek(0)
         head = self._head
         formats: tuple[str, ...] = _FORMATS
-        if head[4:8] == b"ftyp":
+        if head[4:8] == b"ftyp" and head[8:12] != b"avif":
             from pillow_heif import register_heif_opener
 
             register_heif_opener()

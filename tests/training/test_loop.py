@@ -15,9 +15,9 @@ from hypothesis import strategies as st
 from htr_tf.errors import HtrError, UsageError
 from training.networks.compact import build_recogniser
 from training.runs.fast_layers import working_copy
-from training.runs.loop import Job, fit, schedule
+from training.runs.loop import Job, fit
 from training.runs.run_folder import claim
-from training.runs.settings import Budget, Settings
+from training.runs.settings import Budget, Settings, schedule
 
 INPUTS = np.random.default_rng(0).normal(size=(32, 2, 2, 3)).astype(np.float32)
 TARGETS = INPUTS[..., :1] - INPUTS[..., 1:2]

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 import numpy as np
 import tensorflow as tf
 
-from htr_tf.recognition.inputs import MARGIN, WIDTH_STEP
+from htr_tf.recognition.inputs import WIDTH_STEP
 from training.data.augmentation import augmented_records
 from training.data.crops import frames_needed
+from training.data.packing import packed
 from training.data.workers import JOBS_A_WORKER, Strip, Workers
 from training.networks.sizes import INPUT
 from training.runs.machine import usable_cores
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
 BATCH_WIDTH = 640  # the batch size counts crops of this width; a batch holds more of narrower ones
 ROW_WIDTH = 1120  # crops are laid side by side in rows of this width
 PACKED = 48  # crops at a time
-GAP = 12  # columns between two crops, besides their margins
 BUCKET_GROWTH = 1.15
 WIDEST = 16_000  # above any prepared crop, even enlarged
 SHUFFLED = 4096
@@ -148,7 +148,7 @@ def _in_rows(examples: tf.data.Dataset, space: int, width: int, seed: int) -> tf
         return image, tf.shape(image)[1], labels, tf.size(labels)
 
     def pack(*padded: tf.Tensor) -> tuple:
-        return tuple(tf.numpy_function(_packed, [*padded, space, width], PADDED_TYPES, False))
+        return tuple(tf.numpy_function(packed, [*padded, space, width], PADDED_TYPES, False))
 
     rows = examples.map(with_sizes).padded_batch(PACKED).map(pack)
     return _unpadded(rows, image_shape).shuffle(PACKED, seed)
@@ -159,31 +159,6 @@ def _unpadded(padded: tf.data.Dataset, image_shape: Sequence[int | None]) -> tf.
         return tf.ensure_shape(image[:, :columns], image_shape), tf.ensure_shape(labels[:count], [None])
 
     return padded.unbatch().map(cut)
-
-
-def _packed(
-    images: np.ndarray, widths: np.ndarray, labels: np.ndarray, counts: np.ndarray, space: int, width: int
-) -> tuple[np.ndarray, ...]:
-    """First fit, the widest first. One that is wider than a row has a row of its own width."""
-    inked = images.max(axis=(1, 3)) > 0
-    used = np.minimum(inked.shape[1] - inked[:, ::-1].argmax(axis=1) + MARGIN, widths)
-    used = np.where(used < 8 * counts, widths, used)  # or its label might lack frames
-    rows: list[list[int]] = []
-    for example in np.argsort(-used, kind="stable").tolist():
-        row = next((row for row in rows if used[row].sum() + GAP * len(row) + used[example] <= width), [])
-        rows += [row] * (not row)
-        row.append(example)
-    row_widths = np.array([max(width, widths[row].max()) for row in rows], np.int32)
-    row_counts = np.array([counts[row].sum() + len(row) - 1 for row in rows], np.int32)
-    pictures = np.zeros((len(rows), images.shape[1], row_widths.max(), 1), np.uint8)
-    texts = np.full((len(rows), row_counts.max()), space, np.int32)
-    for picture, text, row in zip(pictures, texts, rows, strict=True):
-        column = place = 0
-        for example in sorted(row):
-            picture[:, column : column + used[example]] = images[example, :, : used[example]]
-            text[place : place + counts[example]] = labels[example, : counts[example]]
-            column, place = column + used[example] + GAP, place + counts[example] + 1
-    return pictures, row_widths, texts, row_counts
 
 
 def _bucket_widths() -> list[int]:

@@ -36,7 +36,7 @@ class Workers:
         self.count, self._residents = count, list(residents)
         self._spent, self._lock = 0.0, threading.Lock()
         context = multiprocessing.get_context("spawn")  # a fork would copy TensorFlow's threads and CUDA
-        self._pool = ProcessPoolExecutor(count, context, _begin, (self._residents,)) if count else None
+        self._pool = ProcessPoolExecutor(count, context, begin_worker, (self._residents,)) if count else None
 
     def run(self, function: Callable, *arguments: object) -> Any:
         return self._result(self._submit(function, *arguments)) if self._pool else function(*arguments)
@@ -91,7 +91,7 @@ class Drawer:
         return self._make_source(0)
 
 
-def _begin(residents: Sequence[Callable]) -> None:
+def begin_worker(residents: Sequence[Callable] = ()) -> None:
     global _residents
     _residents = residents
     cv2.setNumThreads(1)

@@ -3,14 +3,14 @@
 import keras
 from keras import layers
 
-from training.networks.sizes import INPUT, SIZES
+from training.networks.sizes import INPUT, SIZES, Size
 
 RESIDUAL = "residual"  # opens the names of those blocks' layers, so that growth can tell them apart
 
 
-def build_recogniser(classes: int, size: str = "compact") -> keras.Model:
+def build_recogniser(classes: int, size: str | Size = "compact") -> keras.Model:
     """Ink (batch, 48, width, 1) to logits (batch, width / 4, classes)."""
-    stages, context_blocks, expansion, dropout = SIZES[size]
+    stages, context_blocks, expansion, dropout = SIZES[size] if isinstance(size, str) else size
     x = ink = keras.Input((INPUT.height, None, 1), name="ink")
     for number, stage in enumerate(stages):
         x = layers.ReLU()(_convolve(x, stage.filters, stage.strides))

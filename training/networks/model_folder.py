@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import keras
-import tensorflow as tf
 
 from htr_tf.models import KERAS_FILE, ONNX_FILE, Manifest
 from training.graph.description import write_manifest
@@ -22,6 +21,8 @@ def write_network(folder: Path, network: keras.Model, manifest: Manifest) -> Non
     elif manifest.architecture == "reference":
         write_recogniser(network, folder / ONNX_FILE)
     elif manifest.kind != "detector":
+        import tensorflow as tf  # the other kinds can be written under any backend
+
         signature = [tf.TensorSpec(network.input_shape, tf.float32, name="input")]
         # Keras exports only a model that has been called.
         network(tf.zeros([2, *(side or 32 for side in network.input_shape[1:])]))

@@ -32,6 +32,11 @@ SIZES = {
     "deeper": Size(_SLIM, context_blocks=12),
     "large": Size(_WIDE, context_blocks=12, expansion=3, dropout=0.1),
 }
+_WIDEST = [
+    *(Stage(32, (2, 2)), Stage(96, (2, 2)), Stage(96, has_residual_block=True)),
+    *(Stage(192, (2, 1)), Stage(192, has_residual_block=True), Stage(320, (2, 1), has_residual_block=True)),
+]
+TEACHER = Size(_WIDEST, context_blocks=10, expansion=3, dropout=0.15)  # too slow to read with
 
 
 def sizes_from(architecture: str) -> list[str]:

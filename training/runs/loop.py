@@ -2,32 +2,30 @@
 
 import math
 import time
-import zipfile
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
 import keras
-import msgspec
 import numpy as np
 import tensorflow as tf
 
-from htr_tf.errors import HtrError, UsageError
+from htr_tf.errors import HtrError
 from htr_tf.system.files import replacing
 from htr_tf.system.terminal import progress_bar, say
+from training.runs.checkpoint import Checkpoint
 from training.runs.events import Events, ReadSample
 from training.runs.learner import Learner, Loss
 from training.runs.pictures import draw_curves
 from training.runs.progress import Check, Progress
-from training.runs.run_folder import CHECKPOINT_FILE, CURVES_FILE, SNAPSHOT_FILE
-from training.runs.settings import Settings
+from training.runs.run_folder import CURVES_FILE, SNAPSHOT_FILE
+from training.runs.settings import Settings, schedule
 
 CHECKS = 20  # validations in a run, unless that would leave them too far apart or take too long
 LONGEST_CHECK_GAP = 300  # seconds
 CHECK_COST = 0.08  # the most that validation may take of a timed run
 CHECKPOINT_GAP = 60  # seconds
 EVENT_GAP = 10  # steps
-WARM_UP, COOL_DOWN = 0.04, 0.7  # shares of the budget
 
 
 @dataclass(frozen=True)
@@ -54,11 +52,6 @@ def fit(job: Job, settings: Settings) -> Progress:
         return _Run(job, settings, events).finish()
 
 
-def schedule(fraction: float) -> float:
-    """The share of the peak learning rate: a short rise, a plateau, then a straight fall."""
-    return max(0.02, min(fraction / WARM_UP, 1.0, (1 - fraction) / COOL_DOWN))
-
-
 def pull_back(network: keras.Model, start: Sequence[np.ndarray], kept: float) -> None:
     """Keeps only this share of the way that its weights have come from `start`."""
     pairs = zip(start, network.get_weights(), strict=True)
@@ -76,9 +69,8 @@ class _Run:
             settings.optimizer,
             settings.devices,
         )
-        self.identity = f"{settings.recipe} {job.fingerprint}"
-        self.checkpoint = settings.output / CHECKPOINT_FILE
-        self.progress = Progress()
+        self.checkpoint = Checkpoint(settings.output, f"{settings.recipe} {job.fingerprint}")
+        self.progress = self.checkpoint.progress
         self.best_weights = job.network.get_weights()
         self.losses: list[float] = []
         self.checked_fraction = self.check_seconds = self.saved_seconds = 0.0
@@ -86,7 +78,7 @@ class _Run:
     def finish(self) -> Progress:
         setup = self._setup()
         say(f"Running on {setup}")
-        if self.checkpoint.is_file():
+        if self.checkpoint.arrays:
             self._resume()
         self.progress.setups = list(dict.fromkeys([*self.progress.setups, f"Trained on {setup}."]))
         if not self.progress.history:
@@ -193,24 +185,13 @@ class _Run:
         self._check()
 
     def _save(self) -> None:
-        notes = np.frombuffer(msgspec.json.encode((self.identity, self.progress)), np.uint8)
-        with replacing(self.checkpoint) as partial:
-            np.savez(partial, notes, *self.best_weights, *self.learner.state())
+        self.checkpoint.save([*self.best_weights, *self.learner.state()])
         self.saved_seconds = self.progress.seconds
 
     def _resume(self) -> None:
-        advice = "delete the folder or give a new --output"
-        try:
-            with np.load(self.checkpoint) as stored:
-                notes, *arrays = stored.values()
-            identity, self.progress = msgspec.json.decode(notes.tobytes(), type=tuple[str, Progress])
-            if identity != self.identity:
-                raise UsageError(f"{self.settings.output}: holds a run with other options or data; {advice}")
-            count = len(self.best_weights)
-            self.best_weights = arrays[:count]
-            self.learner.restore(arrays[count:])
-        except (ValueError, EOFError, zipfile.BadZipFile, msgspec.DecodeError) as error:
-            raise UsageError(f"{self.checkpoint}: damaged, or from another release; {advice}") from error
+        arrays, count = self.checkpoint.arrays, len(self.best_weights)
+        self.best_weights = arrays[:count]
+        self.learner.restore(arrays[count:])
         progress = self.progress
         if not progress.stopped_early:
             progress.fraction = self.checked_fraction = self._spent()

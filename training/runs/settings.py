@@ -4,6 +4,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 DEFAULT_MINUTES = 60.0
+WARM_UP, COOL_DOWN = 0.04, 0.7  # shares of the budget
+
+
+def schedule(fraction: float) -> float:
+    """The share of the peak learning rate: a short rise, a plateau, then a straight fall."""
+    return max(0.02, min(fraction / WARM_UP, 1.0, (1 - fraction) / COOL_DOWN))
 
 
 @dataclass(frozen=True)
