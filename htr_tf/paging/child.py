@@ -1,9 +1,11 @@
 """The worker process: calls each function that arrives on standard input, and sends back what came of it."""
 
+import importlib
 import os
 import pickle
 import queue
 import signal
+import sys
 import threading
 from typing import Any, BinaryIO
 
@@ -25,6 +27,8 @@ def main() -> None:
     calls: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(_take_standard_input(), calls), daemon=True).start()
     _send(STARTED, os.getpid())
+    for module in sys.argv[1:]:
+        importlib.import_module(module)
     while True:
         _answer(calls.get())
 

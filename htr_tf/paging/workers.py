@@ -36,6 +36,8 @@ ENVIRONMENT = {
     ":glibc.malloc.trim_threshold=0x10000000",
 }
 
+_started_ahead: list["_Process"] = []
+
 
 class Stopped(Exception):
     """Nobody waits for this work any more."""
@@ -66,6 +68,11 @@ class Runner(Protocol):
         stop: threading.Event | None = None,
         is_limited: bool = True,
     ) -> Result: ...
+
+
+def start_ahead(module: str) -> None:
+    """Starts the process that the first call will get, so that it imports this while the caller starts up."""
+    _started_ahead.append(_Process(module))
 
 
 def default_worker_count() -> int:
@@ -149,9 +156,9 @@ class Workers:
 
     def _call(self, call: bytes, seconds: float, memory: float, check: Callable[[], None]) -> tuple[str, Any]:
         with self._lock:
-            process = self._idle.pop() if self._idle else _Process(self._idle_seconds)
+            process = free.pop() if (free := self._idle or _started_ahead) else _Process()
         try:
-            answer = process.answer(call, seconds, memory, check)
+            answer = process.answer(call, seconds, memory, self._idle_seconds, check)
         except BaseException:
             process.end()
             raise
@@ -164,10 +171,9 @@ class Workers:
 
 
 class _Process:
-    def __init__(self, idle_seconds: float) -> None:
-        self._idle_seconds = idle_seconds
+    def __init__(self, *modules: str) -> None:
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-c", f"import {child.__name__} as worker; worker.main()"],
+            [sys.executable, "-P", "-c", f"import {child.__name__} as worker; worker.main()", *modules],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | ENVIRONMENT | {"PYTHONPATH": os.pathsep.join(sys.path)},
@@ -177,7 +183,9 @@ class _Process:
         self._messages: queue.SimpleQueue[tuple[str, Any] | None] = queue.SimpleQueue()
         threading.Thread(target=self._listen, daemon=True).start()
 
-    def answer(self, call: bytes, most: float, memory: float, check: Callable[[], None]) -> tuple[str, Any]:
+    def answer(
+        self, call: bytes, most: float, memory: float, most_idle: float, check: Callable[[], None]
+    ) -> tuple[str, Any]:
         assert self._process.stdin is not None
         try:
             seconds, started = most, self._usage().seconds
@@ -209,8 +217,8 @@ class _Process:
                 if used.seconds > at_last_sign + SIGN_OF_WORK:
                     at_last_sign, idle = used.seconds, 0.0
                 # Counted in waits and not by the clock, which runs on while a laptop sleeps.
-                elif (idle := idle + WATCH_SECONDS) > self._idle_seconds:
-                    raise _hung(self._idle_seconds)
+                elif (idle := idle + WATCH_SECONDS) > most_idle:
+                    raise _hung(most_idle)
         except (OSError, psutil.NoSuchProcess) as error:
             raise _Died from error
 

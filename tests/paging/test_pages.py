@@ -20,7 +20,7 @@ import htr_tf
 from benchmarks.processes import wait_until
 from htr_tf import InputError, LimitError, UsageError, formats
 from htr_tf.paging.guarded import GuardedReader
-from htr_tf.paging.workers import Stopped, Workers
+from htr_tf.paging.workers import Stopped, Workers, start_ahead
 from tests.pdfs import add_page, add_slow_page, book, content_of, saved, shown, with_damaged_page
 
 
@@ -174,3 +174,16 @@ def test_a_change_to_the_reading_code_changes_the_fingerprint(tmp_path):
         return subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path)
 
     assert after_changing("cli/read.py") == after_changing("ui/views.py") != after_changing("pipeline.py")
+
+
+def test_the_first_call_gets_the_process_that_was_started_ahead():
+    start_ahead("wave")
+    with Workers() as first, Workers() as second:
+        loaded = "'wave' in __import__('sys').modules"
+        assert (first.run(eval, loaded), second.run(eval, loaded)) == (True, False)
+
+
+def test_a_module_that_cannot_be_loaded_ahead_costs_no_call():
+    start_ahead("no_such_module")
+    with Workers() as workers:
+        assert workers.run(abs, -1) == 1
