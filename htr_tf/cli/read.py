@@ -153,6 +153,8 @@ def _started(
 
     with Workers(count) as workers:
         reader = GuardedReader(workers, options, threads=1 if several else count, spread=True)
+        if several and count != 1 and not scheduler:
+            workers.start_another("htr_tf.pipeline")
         _ = reader.model
         if not scheduler:
             yield workers, reader

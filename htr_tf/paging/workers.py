@@ -107,6 +107,11 @@ class Workers:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
+    def start_another(self, module: str) -> None:
+        """One that imports this until a call finds the others busy."""
+        with self._lock:
+            self._idle.insert(0, _Process(module))
+
     def close(self) -> None:
         """Calls that are running or waiting raise Stopped."""
         with self._lock:
@@ -156,7 +161,7 @@ class Workers:
 
     def _call(self, call: bytes, seconds: float, memory: float, check: Callable[[], None]) -> tuple[str, Any]:
         with self._lock:
-            process = free.pop() if (free := self._idle or _started_ahead) else _Process()
+            process = free.pop() if (free := _started_ahead or self._idle) else _Process()
         try:
             answer = process.answer(call, seconds, memory, self._idle_seconds, check)
         except BaseException:

@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 
 from htr_tf import formats
-from htr_tf.alignment.placing import place_text
 from htr_tf.document import Page
 from htr_tf.errors import UsageError, message
 from htr_tf.images import find_images, open_pages
@@ -55,6 +54,8 @@ def corrected_pages(files: Sequence[tuple[Path, Path]]) -> Iterator[Corrected]:
 
 def lesson_of(recogniser: CtcRecogniser, pages: Sequence[Sequence[np.ndarray]], text: str) -> Lesson:
     """`pages` has each page's line images. Only words that fit the ink teach its shapes."""
+    from htr_tf.alignment.placing import place_text  # slow to load, and most runs have no such page
+
     outputs = [output for crops in pages if crops for output in recogniser.page_outputs(crops)[1]]
     placing = place_text(text, [softmax(output.logits) for output in outputs], recogniser.alphabet)
     runs = [(frames, run) for line, frames in enumerate(outputs) for run in placing.runs(line)]

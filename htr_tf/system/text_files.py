@@ -7,8 +7,6 @@ import zipfile
 import zlib
 from collections.abc import Sequence
 
-import charset_normalizer
-
 from htr_tf.errors import InputError, LimitError, blamed, message
 
 MAX_TEXT_BYTES = 20_000_000  # of a file that is brought for its text; a Word file may hold pictures too
@@ -25,6 +23,8 @@ _NOT_PLAIN_TEXT = (b"%PDF", b"{\\rtf")
 
 def decode_text(content: bytes, name: str, encodings: Sequence[str] = ANY_ENCODING) -> tuple[str, str]:
     """The text and the name of its encoding."""
+    import charset_normalizer  # most runs read no text, and start sooner without it
+
     # With the smallest sample valid UTF-8 always wins; judged as prose, a table of letters can lose.
     content = content.removeprefix(codecs.BOM_UTF8)  # or the mark would be that sample
     match = charset_normalizer.from_bytes(content, steps=1, chunk_size=1, cp_isolation=list(encodings)).best()

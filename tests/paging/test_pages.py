@@ -187,3 +187,11 @@ def test_a_module_that_cannot_be_loaded_ahead_costs_no_call():
     start_ahead("no_such_module")
     with Workers() as workers:
         assert workers.run(abs, -1) == 1
+
+
+def test_a_process_that_was_started_for_later_ends_with_the_others():
+    before = psutil.Process().children()
+    with Workers(2) as workers:
+        workers.start_another("wave")
+        assert len(started := set(psutil.Process().children()) - set(before)) == 1
+    assert not any(process.is_running() for process in started)
