@@ -5,7 +5,7 @@ from htr_tf.document import ERRORS_IN_DOUBT, HIDDEN, UNREAD, Page, PageWarning, 
 from htr_tf.errors import message
 from htr_tf.models import Model
 
-POOR = 0.25  # the expected CER of what was read, at which about two words in three are wrong
+POOR = 0.15  # the expected CER of what was read, at which about every other word is wrong
 FEWEST_WORDS = 5  # fewer are no page to judge, and are marked one by one anyway
 
 
@@ -44,4 +44,4 @@ def left_out(kind: Map, polygon: Polygon) -> PageWarning:
 def poor_reading(page: Page) -> list[PageWarning]:
     if len(page.words) < FEWEST_WORDS or ERRORS_IN_DOUBT * (page.doubt or 0) < POOR:
         return []
-    return [PageWarning("poor_reading", message("this page reads poorly: most of its words may be wrong"))]
+    return [PageWarning("poor_reading", message("this page reads poorly: many of its words may be wrong"))]

@@ -1,5 +1,6 @@
 import json
 
+import cv2
 import pytest
 from PIL import Image, ImageDraw, ImageFont, features
 
@@ -46,6 +47,13 @@ def test_each_page_gets_the_model_of_its_script(reader, model, turn):
 
 def test_an_ordinary_page_gives_no_warning(upright):
     assert (upright.model, upright.warnings) == ("kazakh", [])
+
+
+@pytest.mark.parametrize(("blur", "is_poor"), [(5, False), (11, True), (15, True)])
+def test_a_blurred_page_warns_once_it_reads_poorly(reader, notebook, truth, blur, is_poor):
+    page = reader.read(cv2.blur(notebook, (blur, blur))).pages[0]
+    assert (error_rates(["\n".join(truth)], [page.text]).cer > 0.1) == is_poor
+    assert ("poor_reading" in kinds(page)) == is_poor
 
 
 def test_a_named_model_is_used_but_the_better_one_is_named(notebook):
