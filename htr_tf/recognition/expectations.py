@@ -57,7 +57,8 @@ class Symbols:
             self.alone, self.states = (own.reshape(self.codes.shape) for own in (np.exp(logs), states))
         # By the class before, the symbol and the language: its share of the code that stands for it.
         is_capital, is_digit = self.classes == CAPITAL, self.classes == DIGIT
-        lost_case = (self.codes == self.small[:, None]) & is_capital[:, None]
+        small_codes = language.codes(list(map(str.lower, symbols))) if language else self.codes
+        lost_case = (self.codes == small_codes) & is_capital[:, None]
         alike = (self.codes[:, None] == self.codes[is_digit]).sum(axis=1)
         self.unfolding = np.where(lost_case, CAPITAL_AFTER[:, None, None], 1 / np.maximum(alike, 1))
         self.unfolding_in_lists = np.where(is_capital, CAPITAL_AFTER[:, None], np.where(is_digit, 0.1, 1))

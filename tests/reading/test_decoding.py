@@ -32,6 +32,7 @@ from htr_tf.recognition.language import LanguageModel
 from htr_tf.recognition.lexicon import read_names
 from htr_tf.recognition.scripts import NEUTRAL, script_of
 from htr_tf.recognition.views import NONE, Views
+from training.languages.n_grams import estimated, write_tries
 from training.synthesis.ink import joined
 from training.synthesis.words import WordSource
 
@@ -102,6 +103,14 @@ def test_language_settles_a_doubtful_letter_and_offers_the_other():
     [word] = decoded(BEAM, frames("ба", {"л": 0.5, "р": 0.5}, "а"))
     assert {word.text, next(iter(word.alternatives))} == {"бала", "бара"}
     assert word.probability < 0.99
+
+
+def test_a_language_model_without_case_expects_no_capital_inside_a_word(tmp_path):
+    """Those of 0.2.0 have none, and a user's short text lacks many capitals."""
+    write_tries([estimated(["біздің мектеп үлкен"] * 3)], tmp_path / LANGUAGE_FILE)
+    decoder = BeamDecoder(ALPHABET, LanguageModel(tmp_path / LANGUAGE_FILE))
+    assert text(decoder, "ме", {"К": 0.7, "к": 0.3}, "теп") == "мектеп"
+    assert text(decoder, {"М": 0.9, "м": 0.1}, "ектеп") == "Мектеп"
 
 
 def test_the_word_before_is_context():
