@@ -24,7 +24,6 @@ from training.words.scripts import SCRIPTS, script_of
 # A short text needs little weight: its words take over as soon as their first letters match.
 MOST_WEIGHT, LEAST_WEIGHT, EQUAL_LENGTH = 0.5, 0.01, 500_000
 REDUCTIONS = (1, 0.5, 0.25, 0.1, 0.01)  # tried in turn; one chance error must not cost most of the weight
-CHANCE = 0.02  # of the errors; even a weight of nearly 0 may tip a word that is in the balance
 DRAWN = 60
 SEED = 2**31
 
@@ -63,7 +62,7 @@ def read_texts(path: Path) -> list[str]:
 
 
 def _blend(model: Model, new: Tries, trial: Path, length: int, validation: Sequence[Path]) -> None:
-    """Leaves in `trial` the blend with the most of the new text that reads as well as the old."""
+    """Leaves in `trial` the blend with the most of the new text that reads no worse than the old."""
     old = model.folder / LANGUAGE_FILE
     LanguageModel(old)  # names the damage, if there is any
     crops, truths = zip(*_checked(model, validation), strict=True)
@@ -79,7 +78,7 @@ def _blend(model: Model, new: Tries, trial: Path, length: int, validation: Seque
         add_language(old, new, trial / LANGUAGE_FILE, weight)
         after = cer(trial)
         say(f"With a weight of {weight:.2g}: CER {after:.2%} on {len(crops)} samples (before: {before:.2%})")
-        if after <= before * (1 + CHANCE):
+        if after <= before:
             return
     raise InputError(
         f"{old}: left as it was, since every blend reads worse; give --validation, lines like yours"
