@@ -88,7 +88,8 @@ class Mixture:
         self._lexicons = (names, Lexicon(list(lists)) if any(lists) else None)
         self._list_roots = np.array([(0, lists[line.expected.words]) for line in lines])
         self._list_shares = np.array([(NAMES_SHARE * bool(names), line.expected.share) for line in lines])
-        self._of_names = (is_main := language.shares == language.shares.max()) / is_main.sum()
+        is_main = language.shares >= language.shares[0]  # a user's text comes last, and may outweigh the rest
+        self._of_names = is_main / is_main.sum()
         self._priors = np.array([language.shares if e.languages is None else e.languages for e in lines])
         logs, states = language.follow([*(line.before[-CONTEXT:] for line in lines), ". "])
         logs, roots["states"], self._after_sentence = logs[:-1], states[:-1], states[-1]

@@ -32,7 +32,7 @@ from htr_tf.recognition.language import LanguageModel
 from htr_tf.recognition.lexicon import read_names
 from htr_tf.recognition.scripts import NEUTRAL, script_of
 from htr_tf.recognition.views import NONE, Views
-from training.languages.n_grams import estimated, write_tries
+from training.languages.n_grams import add_language, estimated, write_tries
 from training.synthesis.ink import joined
 from training.synthesis.words import WordSource
 
@@ -111,6 +111,17 @@ def test_a_language_model_without_case_expects_no_capital_inside_a_word(tmp_path
     decoder = BeamDecoder(ALPHABET, LanguageModel(tmp_path / LANGUAGE_FILE))
     assert text(decoder, "ме", {"К": 0.7, "к": 0.3}, "теп") == "мектеп"
     assert text(decoder, {"М": 0.9, "м": 0.1}, "ектеп") == "Мектеп"
+
+
+@pytest.mark.parametrize("weight", [0.01, 0.5, 2])
+def test_a_kazakh_name_keeps_its_letters_however_much_russian_text_is_added(tmp_path, weight):
+    added = estimated(["вчера к нам приехал старый друг"] * 3)
+    add_language(MODEL.folder / LANGUAGE_FILE, added, tmp_path / LANGUAGE_FILE, weight)
+    decoder = BeamDecoder(ALPHABET, LanguageModel(tmp_path / LANGUAGE_FILE))
+    russian = np.where(np.array(decoder.language.languages) == "ru", 1, 1e-3)
+    doubtful = {"ұ": 0.5, "у": 0.5}
+    read = text(decoder, "это был Н", doubtful, "рс", doubtful, "лтан", languages=russian)
+    assert read == "это был Нұрсұлтан"
 
 
 def test_the_word_before_is_context():
