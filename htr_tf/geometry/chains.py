@@ -10,6 +10,7 @@ Chain = list[WordBox]
 MAX_GAP = 12.0  # in text heights
 MAX_OVERLAP = 4.0  # the boxes of words that nearly touch may each take in some of the other
 MAX_STEP, MAX_JUMP = 0.5, 0.78  # how far up or down the next word may sit, in text heights
+DOUBTFUL = 0.6  # the chance of being writing
 MARK_COST = 1.5  # words link past a comma or a quotation mark, which stands off their line
 
 
@@ -40,6 +41,19 @@ def core_at(chain: Chain, x: float | np.ndarray) -> np.ndarray:
 
 def span(chain: Chain) -> tuple[float, float]:
     return min(box.start[0] for box in chain), max(box.end[0] for box in chain)
+
+
+def without_loose_ends(chain: Chain) -> Chain:
+    """Without a doubtful find that stands far off either end: a border's ornament, a hole."""
+
+    def is_loose(box: WordBox, gap: float) -> bool:
+        return box.chance < DOUBTFUL and gap > 2 * box.height
+
+    if len(chain) > 1 and is_loose(chain[0], chain[1].start[0] - chain[0].end[0]):
+        chain = chain[1:]
+    if len(chain) > 1 and is_loose(chain[-1], chain[-1].start[0] - chain[-2].end[0]):
+        chain = chain[:-1]
+    return chain
 
 
 def _links(boxes: list[WordBox]) -> list[list[int]]:

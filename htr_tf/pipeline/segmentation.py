@@ -12,6 +12,7 @@ from htr_tf.detection.labelling import LabelledInk
 from htr_tf.document import Page, PageWarning
 from htr_tf.geometry.blocks import MAIN, Block
 from htr_tf.geometry.boxes import CurvePiece, Initial
+from htr_tf.geometry.chains import without_loose_ends
 from htr_tf.geometry.frames import Frame
 from htr_tf.geometry.lines import LineGeometry
 from htr_tf.geometry.pixels import covered, turned, whitened
@@ -143,7 +144,7 @@ class Segmentation:
 
 def _cut_text(block: Block, page: np.ndarray, others: Mapping[type, np.ndarray]) -> Iterator[CutLine]:
     """`others` has the pictures that some kinds of line are cut from."""
-    geometries = [LineGeometry.along_words(line) for line in block.lines]
+    geometries = [LineGeometry.along_words(without_loose_ends(line)) for line in block.lines]
     for place, geometry in enumerate(geometries):
         if (kind := type(geometry.boxes[0])) in others:
             yield CutLine(geometry, geometry.cut(others[kind]))
